@@ -1,0 +1,1 @@
+"""Readers, search engines, vectors and the index folder. Internal: use `askalike`."""

@@ -1,0 +1,42 @@
+"""Progress of long steps, on standard error. Silent unless inside `shown()`."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_SHOWN = ContextVar("progress_shown", default=False)
+
+
+@contextmanager
+def shown(enabled: bool = True) -> Iterator[None]:
+    token = _SHOWN.set(enabled)
+    try:
+        yield
+    finally:
+        _SHOWN.reset(token)
+
+
+def track(items: Iterable[T], step: str, total: int | None = None) -> Iterator[T]:
+    """Yield the items under a bar on a terminal, or after one line in a log."""
+    if not _SHOWN.get():
+        yield from items
+        return
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        console.print(f"{step}...", markup=False, highlight=False)
+        yield from items
+        return
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=console, transient=True) as bar:
+        yield from bar.track(items, total=total, description=step)

@@ -1,0 +1,1 @@
+"""Embeddings of questions, and the FAISS indices over them."""

@@ -1,0 +1,1 @@
+"""Signals, models, training, metrics and evaluation. Internal: use `askalike`."""

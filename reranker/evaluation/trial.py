@@ -1,0 +1,48 @@
+"""The raw outcome of an evaluation, from which every figure is derived."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from reranker.shortlist import Ranking
+
+
+@dataclass(frozen=True, slots=True)
+class Alert:
+    """The best hit for one new question, whether or not that question has a duplicate.
+
+    `weight` is how many of the period's questions it stands for, where they were sampled.
+    """
+
+    probability: float
+    correct: bool
+    has_duplicate: bool
+    weight: float = 1.0
+
+
+@dataclass(frozen=True)
+class Run:
+    """One trained copy of a system, on the test queries.
+
+    Classifiers have a `threshold`. `alerts` cover all of a forum's test period.
+    """
+
+    rankings: Sequence[Ranking]
+    threshold: float | None = None
+    alerts: Sequence[Alert] = ()
+
+
+@dataclass(frozen=True)
+class Trial:
+    """`gold` has the relevant ids of every test query, and `runs` has one run for each seed.
+
+    `convention` is None for pairs that are not grouped by query, which have no ranking metrics.
+    `titles` are by question id. `notes` are sentences that a reader of the figures needs.
+    """
+
+    description: str
+    convention: Literal["trec_eval", "semeval"] | None
+    gold: Mapping[str, frozenset[str]]
+    runs: Mapping[str, Sequence[Run]]
+    titles: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""The default model: a small ranker over the pooled candidates of every retriever."""
