@@ -1,11 +1,8 @@
 """The public data sets, read in place beside the checkout."""
 
-import os
-from pathlib import Path
-
 import pytest
 
-DATA = Path(os.environ.get("ASKALIKE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+from benchmarks.data import DATA
 
 
 def shared(name):
