@@ -1,0 +1,1 @@
+"""BM25 search engines: embedded tantivy, or an Elasticsearch or OpenSearch server."""
