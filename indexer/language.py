@@ -31,14 +31,16 @@ class Language:
             raise AskalikeError(f"Unknown language {name!r}. Choose one of: {known}.")
         self.has_stop_words = self.name in _WITH_STOP_WORDS.values()
         self.has_stemmer = self.name not in _UNSTEMMED.values()
+        self._words = self._analyzer(stem=False)
+        self._stems = self._analyzer(stem=self.has_stemmer)
 
     def words(self, text: str) -> list[str]:
         """Lower-case words, without stop words. Unspaced scripts become character pairs."""
-        return self._analyzer(stem=False).analyze(spaced(text))
+        return self._words.analyze(spaced(text))
 
     def stems(self, text: str) -> list[str]:
         """The stem of each of `words(text)`, in the same order."""
-        return self._analyzer(stem=self.has_stemmer).analyze(spaced(text))
+        return self._stems.analyze(spaced(text))
 
     def _analyzer(self, stem: bool) -> TextAnalyzer:
         builder = TextAnalyzerBuilder(Tokenizer.simple())

@@ -1,0 +1,60 @@
+"""Hiding what a closed question says about its own answer. No engine or model sees that."""
+
+import re
+from collections.abc import Collection
+
+from indexer.records import Question
+
+# Past this many characters a body is a log or a dump, and adds only time.
+LONGEST_BODY = 20_000
+LONGEST_TITLE = 1_000
+
+_URL = r"\b(?:https?://|www\.)\S+|(?<!\w)/(?:questions|q|t|issues|browse)/\S+"
+_DUPLICATE = r"dup(?:e|licate[ds]?)?"
+_KEY = re.compile(r"([A-Za-z][A-Za-z0-9_]*)-\d+")
+_MARK = "\0"
+# A banner quotes the other question's title, on its own line or on the next.
+_BANNER = re.compile(
+    rf"""(?: \b(?:possible|closed\ as|marked\ as)\ (?:an?\ )?(?:exact\ )?duplicates?\b(?:\ of\b)?
+           | \bthis\ question\ already\ has\ (?:an\ answer|answers)\ here
+           | ^[ >*_\[(]*(?:exact\ )?duplicate(?:\ of\b|:)
+           | \b{_DUPLICATE}(?:\ (?:of|by))?:?\ ?(?={_MARK})
+         )(?:[ :*_]*\n\s*(?=\S))?[^\n]{{0,300}}""",
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
+_STATUS = re.compile(
+    rf"""[\[(]\ ?(?:(?:possible\ )?{_DUPLICATE}(?:\ of\b[^\])]*)?|closed|on\ hold|migrated)\ ?[\])]
+       | ^{_DUPLICATE}\ ?[:-]\ | \ [-:]\ {_DUPLICATE}$ | \b{_DUPLICATE}\ of\ ?(?={_MARK})""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_STATUS_TAG = re.compile(rf"(?<![a-z]){_DUPLICATE}(?![a-z])", re.IGNORECASE)
+
+
+def key_prefix(question_id: str) -> str | None:
+    """`TIMOB` for an issue key such as `TIMOB-17553`."""
+    key = _KEY.fullmatch(question_id.rpartition(":")[2])
+    return key[1] if key else None
+
+
+class Giveaways:
+    """Removes banners, status marks, URLs, `#123` and the forum's own issue keys."""
+
+    def __init__(self, key_prefixes: Collection[str] = ()) -> None:
+        self.key_prefixes = sorted(key_prefixes)
+        references = [_URL, r"#\d+\b"]
+        if key_prefixes:
+            references.append(rf"\b(?:{'|'.join(map(re.escape, key_prefixes))})-\d+\b")
+        self._reference = re.compile("|".join(references), re.IGNORECASE)
+
+    def hide(self, question: Question) -> Question:
+        title = _STATUS.sub("", self._reference.sub(_MARK, question.title[:LONGEST_TITLE]))
+        body = self._reference.sub(_MARK, question.body[:LONGEST_BODY])
+        lowered = body.lower()
+        if "dup" in lowered or "already has" in lowered:
+            body = _BANNER.sub("", body)
+        tags = tuple(tag.lower() for tag in question.tags if not _STATUS_TAG.search(tag))
+        return Question(question.id, _tidy(title), _tidy(body), tags, question.created)
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text.replace(_MARK, " ").split())
