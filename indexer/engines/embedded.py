@@ -1,7 +1,6 @@
 """BM25 with no server: a tantivy index in a folder."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,8 +9,8 @@ from typing import Self, cast
 import tantivy
 from tantivy import DocAddress, FieldType, IndexWriter, Occur, Query, Searcher
 
-from indexer.engines.interface import TITLE_WEIGHT, Document, Hit, Search
-from indexer.engines.scoring import best_first, texts_by_weight, tied
+from indexer.engines.interface import Document, Hit, Search
+from indexer.engines.scoring import best_first, stem_weights, stemmed, tied
 from indexer.engines.segment_files import META_FILE, damaged_files
 from indexer.errors import EngineError
 from indexer.language import Language
@@ -129,22 +128,16 @@ class EmbeddedEngine:
                     writer.wait_merging_threads()
 
     def _stored(self, document: Document) -> tantivy.Document:
-        stems = self._language.stems(document.title) * TITLE_WEIGHT
-        stems += self._language.stems(document.body)
         stored = tantivy.Document()
         stored.add_integer("row", document.row)
         stored.add_integer("time", document.time)
-        stored.add_text("stems", " ".join(stems))
+        stored.add_text("stems", stemmed(document, self._language))
         return stored
 
     def _query(self, search: Search) -> Query:
-        weights: defaultdict[str, float] = defaultdict(float)
-        for weight, text in texts_by_weight(search).items():
-            for stem in self._language.stems(text):
-                weights[stem] += weight
         clauses = [
             (Occur.Should, Query.boost_query(Query.term_query(_SCHEMA, "stems", stem, "freq"), by))
-            for stem, by in weights.items()
+            for stem, by in stem_weights(search, self._language).items()
         ]
         union = Query.boolean_query(clauses)
         if search.before is None:

@@ -1,0 +1,1 @@
+"""Talking to Elasticsearch or OpenSearch: addresses, clients, failover, retries and ownership."""

@@ -1,0 +1,89 @@
+"""What a server's refusal means: whether to try again, and what to tell the user."""
+
+import json
+from textwrap import shorten
+from typing import Any
+
+from indexer.errors import EngineError
+
+_DISK_FULL = (
+    "flood-stage",
+    "allow delete",
+    "allow-delete",
+    "create-index blocked",
+    "No space left",
+)
+# These come as a 404 while a shard moves to another node.
+_SHARD_MOVING = ("search_context_missing", "shard_not_found", "illegal_index_shard_state")
+
+
+class TransientError(EngineError):
+    """The server is busy or a shard is moving, so the same request may succeed soon."""
+
+
+class UnreachableError(EngineError):
+    """No usable answer came from a host."""
+
+
+class TooLargeError(EngineError):
+    """The request is over the server's limit."""
+
+
+class MissingIndexError(EngineError):
+    """The index is not on the server."""
+
+
+class IndexExistsError(EngineError):
+    """An index of that name is on the server already."""
+
+
+def refusal(server: str, status: int, error: Any) -> EngineError:
+    """The exception for the `error` of a whole reply, or of one item in it."""
+    text, cause = json.dumps(error, default=str), _cause(error)
+    start = f"The search server at {server}"
+    if any(sign in text for sign in _DISK_FULL):
+        return EngineError(
+            f"{start} takes no writes because its disk is full. Free some space there and try "
+            "again: the server lifts the block by itself."
+        )
+    if "index_not_found_exception" in text:
+        return MissingIndexError(
+            f"{start} no longer has this forum's index ({cause}). "
+            "Run `askalike rebuild` to restore it from the index folder."
+        )
+    if "resource_already_exists_exception" in text:
+        return IndexExistsError(f"{start} refused: {cause}. Choose another --es-index.")
+    if status == 413:
+        return TooLargeError(f"{start} refused a request as too large (413).")
+    if status in (408, 429) or status >= 500 or any(sign in text for sign in _SHARD_MOVING):
+        return TransientError(
+            f"{start} is overloaded or has lost a node ({status}: {cause}). "
+            "Check the cluster's health, and try again."
+        )
+    if status == 403 and "cluster_block_exception" not in text:
+        return EngineError(
+            f"{start} does not allow this ({cause}). Grant the user or API key that privilege."
+        )
+    return EngineError(f"{start} refused a request ({status}: {cause}). Its log may say more.")
+
+
+def incomplete(server: str, reply: dict[str, Any]) -> TransientError | None:
+    """The exception for a search that returned 200 without having looked everywhere."""
+    shards = reply["_shards"]
+    if reply.get("timed_out") or reply.get("terminated_early"):
+        cause = "the search timed out"
+    elif shards["failed"] or shards["successful"] < shards["total"]:
+        cause = f"{shards['successful']} of {shards['total']} shards answered"
+    else:
+        return None
+    return TransientError(
+        f"The search server at {server} answered only in part: {cause}. "
+        "Check the cluster's health, and try again."
+    )
+
+
+def _cause(error: Any) -> str:
+    if isinstance(error, dict):
+        root = (error.get("root_cause") or [error])[0]
+        error = root.get("reason") or root.get("type") or error
+    return shorten(str(error or "no reason given")[:2000], 300)

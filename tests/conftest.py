@@ -1,0 +1,42 @@
+"""Fixtures for all tests: a real search server, as each of the two clients meets it."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.fault_proxy import FaultProxy
+from tests.opensearch import Cluster, ServerUnavailableError
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def server_url():
+    """OpenSearch, started here unless ASKALIKE_TEST_SERVER names a server. Use unique names."""
+    if url := os.environ.get("ASKALIKE_TEST_SERVER"):
+        yield url.rstrip("/")
+        return
+    with ExitStack() as stack:
+        try:
+            cluster = stack.enter_context(Cluster())
+        except (ServerUnavailableError, OSError) as error:
+            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+            give_up(f"no search server: {error}")
+        yield cluster.urls[0]
+
+
+@pytest.fixture(scope="session")
+def elasticsearch_url(server_url):
+    """The same server, at a URL where askalike picks the official Elasticsearch client."""
+    with FaultProxy(server_url, as_elasticsearch=True, record=False) as proxy:
+        yield proxy.url
