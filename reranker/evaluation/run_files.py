@@ -1,0 +1,93 @@
+"""Runs and gold, written for other scorers to check."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from indexer.errors import AskalikeError
+from reranker.evaluation.metrics import CUTOFF, in_gold_order
+from reranker.evaluation.summary import ENGINE
+from reranker.evaluation.trial import Run, Trial
+
+MAX_NAME = 100
+
+
+def write_runs(trial: Trial, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, lines in _files(trial):
+            with (folder / name).open("w", encoding="utf-8", newline="\n") as file:
+                file.writelines(f"{line}\n" for line in lines)
+    except OSError as error:
+        raise AskalikeError(
+            f"Can't write the runs to {folder}: {error.strerror}. Name a folder that is writable."
+        ) from error
+
+
+def _files(trial: Trial) -> Iterator[tuple[str, Iterable[str]]]:
+    # Labelled pairs are all judged, and the official scorer wants them in one order everywhere.
+    given = trial.runs.get(ENGINE) or next(iter(trial.runs.values()))
+    labelled = trial.convention != "trec_eval"
+    judged = {each.query_id: each.ids for each in in_gold_order(trial, given[0]) if labelled}
+    yield "qrels.txt", _qrels(trial, judged)
+    if labelled:
+        yield "gold.relevancy", _five_column_gold(trial, judged)
+    for name, run in _named_runs(trial):
+        yield f"{name}.run", _trec_run(trial, run, name)
+        if labelled:
+            yield f"{name}.pred", _five_column_run(trial, run, judged)
+
+
+def _named_runs(trial: Trial) -> Iterator[tuple[str, Run]]:
+    """Names that are safe as a file and as a column, and distinct in any letter case."""
+    taken: set[str] = set()
+    for system, runs in trial.runs.items():
+        stem = re.sub(r"[^\w.-]+", "_", system)[-MAX_NAME:].strip("._-") or "model"
+        for number, run in enumerate(runs, 1):
+            name = stem if number == 1 else f"{stem}.{number}"
+            while name.casefold() in taken:
+                name += "_"
+            taken.add(name.casefold())
+            yield name, run
+
+
+def _qrels(trial: Trial, judged: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for query, relevant in trial.gold.items():
+        for hit in sorted(relevant.union(judged.get(query, ()))):
+            yield f"{_safe(query)} 0 {_safe(hit)} {int(hit in relevant)}"
+
+
+def _trec_run(trial: Trial, run: Run, name: str) -> Iterator[str]:
+    # trec_eval breaks ties by id, so scores are made from the places and fall strictly.
+    for ranking in in_gold_order(trial, run):
+        for place, hit in enumerate(ranking.ids[:CUTOFF], 1):
+            yield f"{_safe(ranking.query_id)} Q0 {_safe(hit)} {place} {CUTOFF + 1 - place} {name}"
+
+
+def _five_column_gold(trial: Trial, judged: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    for query, hits in judged.items():
+        for place, hit in enumerate(hits, 1):
+            yield _five_columns(query, hit, place, hit in trial.gold[query])
+
+
+def _five_column_run(trial: Trial, run: Run, judged: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """A system that only ranks calls every hit true."""
+    for ranking in in_gold_order(trial, run):
+        places = {hit: place for place, hit in enumerate(ranking.ids)}
+        for hit in filter(places.__contains__, judged[ranking.query_id]):
+            called = (
+                run.threshold is None
+                or ranking.probabilities is None
+                or ranking.probabilities[places[hit]] >= run.threshold
+            )
+            yield _five_columns(ranking.query_id, hit, places[hit] + 1, called)
+
+
+def _five_columns(query: str, hit: str, place: int, label: bool) -> str:
+    return f"{_safe(query)}\t{_safe(hit)}\t{place}\t{1 / place}\t{'true' if label else 'false'}"
+
+
+def _safe(id: str) -> str:
+    """White space would start a new column. Percent-encoding keeps different ids different."""
+    return re.sub(r"[\s%\x00-\x1f]|^#", lambda match: quote(match[0]), id)

@@ -1,0 +1,92 @@
+"""Each system's figures, with their uncertainty and the verdict against the baseline."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import Literal
+
+import numpy as np
+
+from reranker.evaluation.alerts import AlertFigures, measure_alerts
+from reranker.evaluation.metrics import Array, Outcomes
+from reranker.evaluation.trial import Trial
+from reranker.evaluation.uncertainty import SIGNIFICANCE, bootstrap, paired_p_value
+
+Verdict = Literal["better", "worse", "no clear difference", "too few queries to tell"]
+
+ENGINE = "engine"
+ENOUGH_QUERIES = 20
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A system minus the baseline, by metric. The verdict is that of the first metric."""
+
+    baseline: str
+    gains: Mapping[str, Array]
+    p_values: Mapping[str, float]
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Summary:
+    """`figures` are means over the seeds, and `spread` their standard deviation, given several."""
+
+    name: str
+    seeds: int
+    figures: Mapping[str, float]
+    intervals: Mapping[str, tuple[float, float]]
+    spread: Mapping[str, float]
+    comparison: Comparison | None
+    alerts: AlertFigures | None
+
+
+def summarise(trial: Trial) -> list[Summary]:
+    """The baseline comes first: `engine` or, where no engine ranked the pairs, the first system."""
+    names = sorted(trial.runs, key=lambda name: name != ENGINE)
+    outcomes = {name: [Outcomes.from_run(trial, run) for run in trial.runs[name]] for name in names}
+    return [_summary(trial, name, names[0], outcomes) for name in names]
+
+
+def _summary(
+    trial: Trial, name: str, baseline: str, outcomes: Mapping[str, Sequence[Outcomes]]
+) -> Summary:
+    seeds = outcomes[name]
+
+    def by_metric(weights: Array) -> dict[str, list[float]]:
+        figures = [seed.figures(weights) for seed in seeds]
+        return {metric: [each[metric] for each in figures] for metric in figures[0]}
+
+    def means(weights: Array) -> dict[str, float]:
+        return {metric: fmean(values) for metric, values in by_metric(weights).items()}
+
+    once_each = np.ones(len(trial.gold))
+    several = by_metric(once_each) if len(seeds) > 1 else {}
+    return Summary(
+        name=name,
+        seeds=len(seeds),
+        figures=means(once_each),
+        intervals=bootstrap(means, len(trial.gold)),
+        spread={metric: stdev(values) for metric, values in several.items()},
+        comparison=None if name == baseline else _compare(seeds, outcomes[baseline], baseline),
+        alerts=measure_alerts(trial.runs[name]),
+    )
+
+
+def _compare(ours: Sequence[Outcomes], theirs: Sequence[Outcomes], baseline: str) -> Comparison:
+    gains = {
+        metric: np.mean([seed.by_query[metric] for seed in ours], axis=0)
+        - np.mean([seed.by_query[metric] for seed in theirs], axis=0)
+        for metric in ours[0].by_query
+    }
+    p_values = {metric: paired_p_value(differences) for metric, differences in gains.items()}
+    deciding = next(iter(gains))
+    return Comparison(baseline, gains, p_values, _verdict(gains[deciding], p_values[deciding]))
+
+
+def _verdict(gains: Array, p_value: float) -> Verdict:
+    if len(gains) < ENOUGH_QUERIES:
+        return "too few queries to tell"
+    if p_value >= SIGNIFICANCE:
+        return "no clear difference"
+    return "better" if gains.mean() > 0 else "worse"
