@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ class Training:
 
     `dev` stops training early and may be empty. `texts` gives unlabelled questions, afresh at each
     call. `vectors` is a word2vec or GloVe file to start from. Only `fusion` uses `encoder`.
+    word2vec reads at most `word_budget` words, over all its epochs.
     """
 
     train: Sequence[Example]
@@ -28,6 +29,7 @@ class Training:
     encoder: str | None = None
     seed: int = 0
     device: str = "auto"
+    word_budget: int = 10_000_000
 
 
 class PairModel(Protocol):
@@ -44,3 +46,9 @@ class PairModel(Protocol):
 
     def write(self, folder: Path) -> None:
         """Put the model's own files in an empty folder."""
+
+
+@runtime_checkable
+class Attending(Protocol):
+    def attention(self, query: Question, candidate: Question) -> list[tuple[str, float]]:
+        """The words of the query that the model read, in order, with weights that sum to 1."""

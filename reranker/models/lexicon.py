@@ -1,0 +1,79 @@
+"""The words that a model knows, and how text is split into them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from indexer.language import Language
+from reranker.models.stored import Stored
+
+# Upper case, so that no word of a lower-cased text is mistaken for them.
+UNKNOWN, NUMBER = "UNK", "NUMBER"
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    """Lower-case words, without punctuation or the stop words of `language`.
+
+    With `numbers`, each number becomes NUMBER. `phrases` are pairs to join, such as `new_york`.
+    """
+
+    language: str = "none"
+    numbers: bool = False
+    phrases: frozenset[str] = frozenset()
+
+    def __call__(self, text: str) -> list[str]:
+        words = self._language.words(text)
+        if self.numbers:
+            words = [NUMBER if word.isdigit() else word for word in words]
+        return self.joined(words) if self.phrases else words
+
+    def joined(self, words: list[str]) -> list[str]:
+        """Join from the left, as gensim's Phrases does, so that scoring needs no gensim."""
+        tokens: list[str] = []
+        for word in words:
+            if tokens and (phrase := f"{tokens[-1]}_{word}") in self.phrases:
+                tokens[-1] = phrase
+            else:
+                tokens.append(word)
+        return tokens
+
+    @cached_property
+    def _language(self) -> Language:
+        return Language(self.language)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """A row of `table` for each of `words`. The first is UNK, which stands for any other word."""
+
+    tokeniser: Tokeniser
+    words: list[str]
+    table: NDArray[np.float32]
+
+    def rows(self, text: str) -> list[int]:
+        return [self._row_of.get(token, 0) for token in self.tokeniser(text)]
+
+    def stored(self) -> Stored:
+        values = {
+            "language": self.tokeniser.language,
+            "numbers": self.tokeniser.numbers,
+            "phrases": sorted(self.tokeniser.phrases),
+            "words": self.words,
+        }
+        return Stored(values, {"table": self.table})
+
+    @classmethod
+    def restore(cls, stored: Stored) -> Self:
+        language = Language(stored.value("language", str)).name
+        phrases = frozenset(stored.strings("phrases"))
+        words = stored.strings("words")
+        table = stored.array("table", np.float32, len(words), None)
+        return cls(Tokeniser(language, stored.value("numbers", bool), phrases), words, table)
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}

@@ -1,0 +1,128 @@
+"""Saving a model in a folder, and loading it again.
+
+A save writes a new sub-folder, and then replaces the manifest that names it, in one step.
+Whenever it is stopped, the folder holds the old model or the new one, whole.
+"""
+
+import os
+import secrets
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from indexer.errors import AskalikeError
+from reranker.models.catalogue import read_model
+from reranker.models.interface import PairModel
+from reranker.models.manifest import MANIFEST, SUBFOLDER, Manifest
+
+_LOCK, _DRAFT = "askalike-model.lock", "askalike-model.draft"
+
+
+def is_saved_model(folder: Path) -> bool:
+    return os.path.isfile(folder / MANIFEST)  # noqa: PTH113  Path.is_file raises on a long name.
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse what `save_model` would, for callers that want to know before they train."""
+    if is_saved_model(folder) or not folder.exists():
+        return
+    if not folder.is_dir() or not all(_is_ours(entry.name) for entry in folder.iterdir()):
+        raise AskalikeError(
+            f"{folder} exists and is not a saved model, so it is left alone. "
+            "Choose a new or empty folder."
+        )
+
+
+def save_model(model: PairModel, folder: Path) -> None:
+    from filelock import FileLock
+
+    try:
+        check_destination(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / _LOCK):
+            # Leftovers go first too, since they may hold the space that this save needs.
+            _clear_leftovers(folder)
+            try:
+                _commit(model, folder)
+            finally:
+                _clear_leftovers(folder)
+    except OSError as error:
+        raise AskalikeError(
+            f"Can't save the model in {folder}: {error.strerror or error}. "
+            "Free some space or choose another folder. A model already there still opens."
+        ) from error
+
+
+def load_model(folder: Path, device: str = "auto") -> PairModel:
+    _require_model(folder)
+    try:
+        return _load(folder, device)
+    except (OSError, ValueError, RecursionError) as error:
+        raise AskalikeError(
+            f"The model in {folder} can't be read: {error}. Train it again, or restore a copy."
+        ) from error
+
+
+def damaged_files(folder: Path) -> list[str]:
+    """The files that are missing or differ from their checksums, relative to the folder."""
+    try:
+        return Manifest.read(folder).damaged(folder)
+    except (OSError, ValueError):
+        return [MANIFEST]
+
+
+def _require_model(folder: Path) -> None:
+    if not is_saved_model(folder):
+        raise AskalikeError(
+            f"{folder} is not a saved model: it has no {MANIFEST}. Make one with `askalike train`."
+        )
+
+
+def _load(folder: Path, device: str) -> PairModel:
+    while True:
+        manifest = Manifest.read(folder)
+        try:
+            if damaged := manifest.damaged(folder):
+                raise ValueError(f"{damaged[0]!r} is missing or damaged")
+            return read_model(manifest.name, folder / manifest.subfolder, device)
+        except (OSError, ValueError, AskalikeError):
+            # Otherwise a save has just replaced these files, and the new ones are whole.
+            if Manifest.read(folder) == manifest:
+                raise
+
+
+def _commit(model: PairModel, folder: Path) -> None:
+    subfolder = folder / f"askalike-files-{secrets.token_hex(4)}"
+    subfolder.mkdir()
+    model.write(subfolder)
+    Manifest.of(model.name, subfolder).write(folder / _DRAFT)
+    for path in [*subfolder.rglob("*"), subfolder, folder / _DRAFT, folder]:
+        _flush(path)
+    (folder / _DRAFT).replace(folder / MANIFEST)
+    _flush(folder)
+    _flush(folder.parent)
+
+
+def _clear_leftovers(folder: Path) -> None:
+    try:
+        current = Manifest.read(folder).subfolder if is_saved_model(folder) else None
+    except ValueError:
+        return  # With a damaged manifest, any of them may be the model.
+    for entry in folder.iterdir():
+        if SUBFOLDER.fullmatch(entry.name) and entry.name != current:
+            shutil.rmtree(entry, ignore_errors=True)
+    (folder / _DRAFT).unlink(missing_ok=True)
+
+
+def _is_ours(name: str) -> bool:
+    return name in (_LOCK, _DRAFT) or SUBFOLDER.fullmatch(name) is not None
+
+
+def _flush(path: Path) -> None:
+    # Windows can't open a folder, and syncs a file only if it is open for writing.
+    with suppress(PermissionError):
+        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
