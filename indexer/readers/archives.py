@@ -1,0 +1,112 @@
+"""The members of .7z and .zip archives as streams. Nothing is written, so no path can escape."""
+
+import io
+import os
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path, PureWindowsPath
+from typing import IO, Any
+
+from indexer.errors import AskalikeError
+from indexer.readers.files import DumpFile, from_stream, unpacking
+from indexer.readers.limits import check_expansion
+from indexer.readers.rows import shown
+
+SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
+ZIP = b"PK\x03\x04"
+
+Choose = Callable[[Sequence[str]], Sequence[str]]
+
+
+def is_archive(path: Path, head: bytes) -> bool:
+    if not head.startswith(ZIP):
+        return head.startswith(SEVEN_ZIP)
+    with unpacking(str(path)), zipfile.ZipFile(path) as archive:
+        return not {"[Content_Types].xml", "mimetype"} & set(archive.namelist())
+
+
+def members(path: Path, head: bytes, choose: Choose, encoding: str | None) -> Iterator[DumpFile]:
+    """The members that `choose` picks from their names, each open until the next is asked for."""
+    read = _zip_members if head.startswith(ZIP) else _seven_zip_members
+    for name, stream in read(path, choose):
+        yield from_stream(f"{path}/{shown(name)[1:-1]}", stream, encoding, unpack=False)
+
+
+def _check(path: Path, sizes: Sequence[tuple[str, int]]) -> list[str]:
+    for name, _ in sizes:
+        member = PureWindowsPath(name)
+        if member.anchor or ".." in member.parts:
+            raise AskalikeError(
+                f"{path} holds the path {shown(name)}, which leads out of the archive. "
+                "Get the export again from its source."
+            )
+    check_expansion(str(path), path.stat().st_size, sum(size for _, size in sizes))
+    return [name for name, _ in sizes]
+
+
+def _zip_members(path: Path, choose: Choose) -> Iterator[tuple[str, Any]]:
+    with unpacking(str(path)), zipfile.ZipFile(path) as archive:
+        sizes = [(m.filename, m.file_size) for m in archive.infolist() if not m.is_dir()]
+        for name in choose(_check(path, sizes)):
+            with archive.open(name) as stream:
+                yield name, stream
+
+
+def _seven_zip_members(path: Path, choose: Choose) -> Iterator[tuple[str, Any]]:
+    import py7zr
+
+    with unpacking(str(path)), py7zr.SevenZipFile(path) as archive:
+        if archive.needs_password():
+            raise AskalikeError(f"{path} needs a password. Unpack it, and give the folder.")
+        sizes = [(m.filename, m.uncompressed) for m in archive.list() if not m.is_directory]
+    for name in choose(_check(path, sizes)):
+        with _piped(path, name) as stream:
+            yield name, stream
+
+
+@contextmanager
+def _piped(path: Path, name: str) -> Iterator["_Pipe"]:
+    """py7zr only pushes what it unpacks, so a thread pushes it into a pipe."""
+    reading_end, writing_end = os.pipe()
+    with ThreadPoolExecutor(1) as pool, os.fdopen(reading_end, "rb") as stream:
+        yield _Pipe(stream, pool.submit(_extract, path, name, os.fdopen(writing_end, "wb")))
+
+
+class _Pipe:
+    """Raises the writer's failure at the end, which would otherwise look like a short file."""
+
+    def __init__(self, stream: IO[bytes], writer: Future[None]) -> None:
+        self._stream, self._writer = stream, writer
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        if len(data) < size:
+            self._writer.result()
+        return data
+
+
+class _Sink(io.RawIOBase):
+    """What py7zr takes for both a factory of files and a file."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def create(self, filename: str) -> "_Sink":
+        return self
+
+    def write(self, data: Any) -> int:
+        return self._stream.write(data)
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return 0
+
+
+def _extract(path: Path, name: str, stream: IO[bytes]) -> None:
+    import py7zr
+
+    sink: Any = _Sink(stream)
+    # Given a file and not a path, py7zr starts no threads of its own.
+    with stream, path.open("rb") as file, py7zr.SevenZipFile(file) as archive:
+        archive.extract(targets=[name], factory=sink)

@@ -1,0 +1,60 @@
+"""The ways in which a file holds rows, each recognised by its first bytes."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from indexer.errors import AskalikeError
+from indexer.readers import formats
+from indexer.readers.files import DumpFile
+from indexer.readers.json_stream import json_rows
+from indexer.readers.rows import Reading, Row, mapping_row
+from indexer.readers.spreadsheets import excel_rows, parquet_rows
+from indexer.readers.tables import table_rows
+from indexer.readers.xml_stream import xml_elements
+
+_JSON = re.compile(r'\s*(?:\{|\[\s*(?:[\[{"\]]|$))')
+_XML = re.compile(r"\s*<[?!A-Za-z]")
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+
+
+def xml_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
+    """A row's cells are an element's attributes and the text of its children."""
+    tags = {known.element for known in formats.BY_NAME.values() if known.element}
+    empty = True
+    for element, place in xml_elements(file, tags):
+        empty = False
+        children = {child.tag: "".join(child.itertext()) for child in element}
+        yield mapping_row(element.attrib | children, place)
+    if empty and "<postlinks" not in file.head_text().lower():
+        raise AskalikeError(
+            f"{file.name} is XML or HTML with no questions in it. "
+            "Give a Stack Exchange Posts.xml or a SemEval file, or export as CSV or JSON."
+        )
+
+
+CONTAINERS: dict[str, Callable[[DumpFile, Reading], Iterator[Row]]] = {
+    "csv": table_rows,
+    "tsv": table_rows,
+    "json": json_rows,
+    "jsonl": json_rows,
+    "xml": xml_rows,
+    "excel": excel_rows,
+    "parquet": parquet_rows,
+}
+
+
+def file_rows(file: DumpFile, reading: Reading, container: str | None) -> Iterator[Row]:
+    return CONTAINERS[container if container in CONTAINERS else _recognised(file)](file, reading)
+
+
+def _recognised(file: DumpFile) -> str:
+    if file.head.startswith(b"PAR1"):
+        return "parquet"
+    if file.head.startswith(b"PK\x03\x04"):
+        return "excel"
+    if file.head.startswith(_OLD_EXCEL):
+        raise AskalikeError(
+            f"{file.name} is an old (.xls) or locked Excel file. Save it as plain .xlsx or CSV."
+        )
+    head = file.head_text()
+    return "json" if _JSON.match(head) else "xml" if _XML.match(head) else "csv"

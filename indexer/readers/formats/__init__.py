@@ -1,0 +1,14 @@
+"""The formats, in the order in which they are tried."""
+
+from indexer.readers.formats import stack_exchange
+from indexer.readers.formats.interface import Format
+
+TABLE = Format("table", recognises=lambda cells: True)
+
+BY_NAME = {
+    known.name: known
+    for known in (
+        stack_exchange.FORMAT,
+        TABLE,
+    )
+}

@@ -1,0 +1,47 @@
+"""What a format says about its rows. The defaults are those of a plain table."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from indexer.markup import Markup
+from indexer.readers.columns import Names
+from indexer.readers.rows import Cells
+from indexer.records import LinkKind
+
+
+class Reference(NamedTuple):
+    """A link from a row's question, with the other id and the date as the export has them."""
+
+    related: Any
+    kind: LinkKind
+    created: Any = None
+
+
+@dataclass(frozen=True, slots=True)
+class Format:
+    name: str
+    recognises: Callable[[Cells], bool]
+    # These take the place of a field's usual names.
+    columns: Names = field(default_factory=dict)
+    markup: Markup = "any"
+    # The path of a question's page, below --base-url.
+    page: Callable[[str], str] = "/{}".format
+    # Cells to add, lifted from nested objects.
+    lift: Callable[[Cells], Cells] | None = None
+    # For a row that is no question, what it is, in the plural.
+    left_out: Callable[[Cells], str | None] = lambda cells: None
+    references: Callable[[Cells], Iterable[Reference]] = lambda cells: ()
+    # The XML element that holds one row.
+    element: str | None = None
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value under nested keys, or None where the export has another shape."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

@@ -1,0 +1,58 @@
+"""Stack Exchange: a dump's Posts.xml, and the same table from the Data Explorer."""
+
+import json
+import re
+
+from indexer.readers.cells import to_text
+from indexer.readers.columns import QUESTION_COLUMNS
+from indexer.readers.formats.interface import Format, dig
+from indexer.readers.rows import BadRecordError, Cells
+
+_SITE = re.compile(
+    r"(?:[a-z0-9-]+\.)*(?:(?:stackexchange|stackoverflow|serverfault|superuser|askubuntu"
+    r"|stackapps)\.com|mathoverflow\.net)"
+)
+_POST_TYPES = {"1": None, "question": None, "2": "answers", "answer": "answers"}
+
+
+def site_url(dump_name: str) -> str | None:
+    """A dump's archive or folder is named after its site."""
+    site = _SITE.match(dump_name.lower())
+    return f"https://{site[0]}" if site else None
+
+
+def _left_out(cells: Cells) -> str | None:
+    if "posttypeid" not in cells:
+        return "answers" if to_text(cells.get("parentid"), "ParentId").strip() else None
+    post_type = to_text(cells["posttypeid"], "PostTypeId").strip().lower().removesuffix(".0")
+    if not post_type:
+        raise BadRecordError("the PostTypeId is missing")
+    return _POST_TYPES.get(post_type, "tag wikis and other posts")
+
+
+def _post_link(cells: Cells) -> Cells:
+    """`Id AS [Post Link]` is saved as the id alone, or as JSON with the id and the title."""
+    link = cells.get("postlink")
+    if link is None:
+        return {}
+    if isinstance(link, str) and link.startswith("{"):
+        try:
+            link = json.loads(link)
+        except (ValueError, RecursionError):
+            raise BadRecordError("the Post Link is not valid JSON") from None
+    if isinstance(link, dict):
+        return {"id": dig(link, "id"), "title": dig(link, "title")} | cells
+    return {"id": link} | cells
+
+
+FORMAT = Format(
+    "stackexchange",
+    recognises=lambda cells: (
+        "posttypeid" in cells or "postlink" in cells or {"creationdate", "score"} <= cells.keys()
+    ),
+    columns={"tags": QUESTION_COLUMNS["tags"][:3]},
+    page="/q/{}".format,
+    lift=_post_link,
+    left_out=_left_out,
+    element="row",
+)
