@@ -71,3 +71,12 @@ def calibration(alerts: Sequence[Alert]) -> list[CalibrationBin]:
         )
         for inside in members
     ]
+
+
+def precision_against_recall(alerts: Sequence[Alert]) -> list[tuple[float, float]]:
+    """(recall, precision) with each distinct probability as the threshold, highest first."""
+    _, steps = np.unique([-alert.probability for alert in alerts], return_inverse=True)
+    raised = np.bincount(steps, [alert.weight for alert in alerts]).cumsum()
+    right = np.bincount(steps, [alert.weight * alert.correct for alert in alerts]).cumsum()
+    duplicates = sum(alert.weight for alert in alerts if alert.has_duplicate)
+    return list(zip((right / (duplicates or 1)).tolist(), (right / raised).tolist(), strict=True))

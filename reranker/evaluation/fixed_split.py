@@ -89,7 +89,7 @@ def _check_names(names: Sequence[str], training: Training) -> dict[str, PairMode
         if name in BASELINES:
             continue
         if is_saved_model(Path(name)):
-            saved[name] = load_model(Path(name))
+            saved[name] = load_model(Path(name), training.device)
         elif name == "embeddings":
             raise AskalikeError("`embeddings` searches a forum, so evaluate it with --index.")
         elif full_name(name) and not training.train:
