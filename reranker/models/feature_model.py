@@ -61,7 +61,7 @@ def train(name: str, settings: Averaged | Summed, training: Training) -> Feature
         rows = feature_rows(sums, shortlists_of(training.train))
         forest = Forest.fit(rows, labels_of(training.train), {}, training.seed)
         return FeatureModel(name, sums, forest)
-    tokeniser = Tokeniser(training.language, numbers=True)
+    tokeniser = Tokeniser.for_averaging(training.language)
     lexicon = lexicon_for(training, tokeniser, settings.dimensions, phrases=True)
     if settings.idf:
         averages = Averages(lexicon, idf_weights(lexicon, questions_of(training.train)))

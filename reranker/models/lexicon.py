@@ -16,17 +16,26 @@ UNKNOWN, NUMBER = "UNK", "NUMBER"
 
 @dataclass(frozen=True)
 class Tokeniser:
-    """Lower-case words, without punctuation or the stop words of `language`.
+    """Lower-case words, without punctuation, the stop words of `language` or `stop_words`.
 
     With `numbers`, each number becomes NUMBER. `phrases` are pairs to join, such as `new_york`.
     """
 
     language: str = "none"
+    stop_words: frozenset[str] = frozenset()
     numbers: bool = False
     phrases: frozenset[str] = frozenset()
 
+    @classmethod
+    def for_averaging(cls, language: str) -> Self:
+        from gensim.parsing.preprocessing import STOPWORDS
+
+        # A search engine's English stop list is short, since BM25 discounts common words itself.
+        name = Language(language).name
+        return cls(name, STOPWORDS if name == "english" else frozenset(), numbers=True)
+
     def __call__(self, text: str) -> list[str]:
-        words = self._language.words(text)
+        words = [word for word in self._language.words(text) if word not in self.stop_words]
         if self.numbers:
             words = [NUMBER if word.isdigit() else word for word in words]
         return self.joined(words) if self.phrases else words
@@ -60,6 +69,7 @@ class Lexicon:
     def stored(self) -> Stored:
         values = {
             "language": self.tokeniser.language,
+            "stop_words": sorted(self.tokeniser.stop_words),
             "numbers": self.tokeniser.numbers,
             "phrases": sorted(self.tokeniser.phrases),
             "words": self.words,
@@ -68,11 +78,15 @@ class Lexicon:
 
     @classmethod
     def restore(cls, stored: Stored) -> Self:
-        language = Language(stored.value("language", str)).name
-        phrases = frozenset(stored.strings("phrases"))
+        tokeniser = Tokeniser(
+            Language(stored.value("language", str)).name,
+            frozenset(stored.strings("stop_words")),
+            stored.value("numbers", bool),
+            frozenset(stored.strings("phrases")),
+        )
         words = stored.strings("words")
         table = stored.array("table", np.float32, len(words), None)
-        return cls(Tokeniser(language, stored.value("numbers", bool), phrases), words, table)
+        return cls(tokeniser, words, table)
 
     @cached_property
     def _row_of(self) -> dict[str, int]:

@@ -1,6 +1,5 @@
 """The file that makes a folder a saved model: its format, its name and its files' checksums."""
 
-import hashlib
 import json
 import re
 from dataclasses import asdict, dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from indexer.errors import AskalikeError
+from indexer.storage.files import checksum, replace_text
 
 FORMAT = 1
 MANIFEST = "askalike-model.json"
@@ -23,7 +23,7 @@ class Manifest:
 
     @classmethod
     def of(cls, name: str, subfolder: Path) -> Self:
-        digests = {file: _digest(path) for file, path in _files_in(subfolder).items()}
+        digests = {file: checksum(path) for file, path in _files_in(subfolder).items()}
         return cls(name, subfolder.name, digests)
 
     @classmethod
@@ -44,8 +44,8 @@ class Manifest:
                     return cls(name, sub, digests)
         raise ValueError(f"{MANIFEST} does not describe a model")
 
-    def write(self, path: Path) -> None:
-        path.write_text(json.dumps({"format": FORMAT} | asdict(self), indent=2), encoding="utf-8")
+    def write(self, folder: Path) -> None:
+        replace_text(folder / MANIFEST, json.dumps({"format": FORMAT} | asdict(self), indent=2))
 
     def damaged(self, folder: Path) -> list[str]:
         # Names are looked up and never opened, so none can lead out of the folder.
@@ -53,15 +53,10 @@ class Manifest:
         return [
             f"{self.subfolder}/{file}"
             for file, digest in self.sha256.items()
-            if file not in present or _digest(present[file]) != digest
+            if file not in present or checksum(present[file]) != digest
         ]
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
     paths = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path for path in paths}
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

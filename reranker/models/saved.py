@@ -7,15 +7,15 @@ Whenever it is stopped, the folder holds the old model or the new one, whole.
 import os
 import secrets
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from indexer.errors import AskalikeError
+from indexer.storage.files import draft_of, flush
 from reranker.models.catalogue import read_model
 from reranker.models.interface import PairModel
 from reranker.models.manifest import MANIFEST, SUBFOLDER, Manifest
 
-_LOCK, _DRAFT = "askalike-model.lock", "askalike-model.draft"
+_LOCK, _DRAFT = "askalike-model.lock", draft_of(Path(MANIFEST)).name
 
 
 def is_saved_model(folder: Path) -> bool:
@@ -95,12 +95,9 @@ def _commit(model: PairModel, folder: Path) -> None:
     subfolder = folder / f"askalike-files-{secrets.token_hex(4)}"
     subfolder.mkdir()
     model.write(subfolder)
-    Manifest.of(model.name, subfolder).write(folder / _DRAFT)
-    for path in [*subfolder.rglob("*"), subfolder, folder / _DRAFT, folder]:
-        _flush(path)
-    (folder / _DRAFT).replace(folder / MANIFEST)
-    _flush(folder)
-    _flush(folder.parent)
+    for path in [*subfolder.rglob("*"), subfolder, folder, folder.parent]:
+        flush(path)
+    Manifest.of(model.name, subfolder).write(folder)
 
 
 def _clear_leftovers(folder: Path) -> None:
@@ -116,13 +113,3 @@ def _clear_leftovers(folder: Path) -> None:
 
 def _is_ours(name: str) -> bool:
     return name in (_LOCK, _DRAFT) or SUBFOLDER.fullmatch(name) is not None
-
-
-def _flush(path: Path) -> None:
-    # Windows can't open a folder, and syncs a file only if it is open for writing.
-    with suppress(PermissionError):
-        descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
