@@ -1,25 +1,28 @@
 """Everything that retrieval and ranking know about a question, computed once."""
 
 import json
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
 import safetensors.numpy
 
-from indexer.bag import Bag, bags_of
+from indexer.bag import bags_of
+from indexer.errors import AskalikeError
 from indexer.giveaways import Giveaways
 from indexer.language import Language
+from indexer.progress import step
 from indexer.records import Question
 from indexer.vectors.encoder import Encoder
-from indexer.vectors.unit import Codes, codes
+from indexer.vectors.unit import codes
 from indexer.vectors.word_vectors import WordVectors
 from indexer.vocabulary import Text, Vocabulary
 
 ENCODER_FOLDER = "encoder"
 _ARRAYS, _SETTINGS = "words.safetensors", "words.json"
+_LARGEST_SAMPLE = 60_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,12 +30,13 @@ class Profile:
     """`title` has its give-aways hidden, and `words` is the IDF-weighted embedding.
 
     `encoded` is the encoder's vector of the whole text, then of the title. It may be empty.
+    Arrays are kept as their bytes, which are quick to store, fetch and join.
     """
 
     title: str
-    bag: Bag
-    words: Codes
-    encoded: Codes
+    words: bytes
+    encoded: bytes
+    bag: bytes
 
 
 @dataclass(frozen=True)
@@ -45,23 +49,45 @@ class Profiler:
     word_vectors: WordVectors
     encoder: Encoder | None
 
-    def profile(
-        self,
-        questions: Sequence[Question],
-        encode: Callable[[Sequence[Question]], Codes] | None = None,
-    ) -> list[Profile]:
-        """Profile questions whose give-aways are hidden. `encode` stands in for the encoder."""
-        bags = bags_of([Text.of(q, self.language) for q in questions], self.vocabulary)
-        encoded = (encode or self.encode)(questions)
-        return [
-            Profile(question.title, bag, codes(self.word_vectors.embed(bag)), vectors)
-            for question, bag, vectors in zip(questions, bags, encoded, strict=True)
-        ]
+    @classmethod
+    def learn(
+        cls,
+        batches: Iterable[Sequence[Question]],
+        count: int,
+        language: Language,
+        giveaways: Giveaways,
+        encoder: Encoder | None,
+        start: Path | WordVectors | None = None,
+        seed: int = 0,
+    ) -> Self:
+        """Count the words of all `count` questions, and train word vectors on an even sample."""
+        sample: list[Text] = []
 
-    def encode(self, questions: Sequence[Question]) -> Codes:
-        if self.encoder is None or not questions:
-            return np.empty((len(questions), 0), np.int8)
-        return codes(self.encoder.encode(questions)).reshape(len(questions), -1)
+        def texts() -> Iterator[list[Text]]:
+            for questions in batches:
+                batch = [Text.of(question, language) for question in questions]
+                sample.extend(batch[:: math.ceil(count / _LARGEST_SAMPLE)])
+                yield batch
+
+        vocabulary = Vocabulary.count(texts())
+        with step("Training word vectors"):
+            vectors = WordVectors.learn(sample, vocabulary, language, start, seed)
+        return cls(language, giveaways, vocabulary, vectors, encoder)
+
+    def profile(
+        self, questions: Sequence[Question], encoded: Sequence[bytes] | None = None
+    ) -> list[Profile]:
+        """Profile questions whose give-aways are hidden. Pass `encoded` if it is known."""
+        bags = bags_of([Text.of(q, self.language) for q in questions], self.vocabulary)
+        if encoded is None:
+            encoded = self.encoder.encode(questions) if self.encoder else [b""] * len(questions)
+        embedded = codes(self.word_vectors.embed(bags))
+        return [
+            Profile(question.title, words.tobytes(), vectors, bag.tobytes())
+            for question, words, vectors, bag in zip(
+                questions, embedded, encoded, bags, strict=True
+            )
+        ]
 
     def write(self, folder: Path) -> None:
         """Store all but the encoder, which is already installed in the folder."""
@@ -84,6 +110,16 @@ class Profiler:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        try:
+            return cls._read(folder)
+        except (OSError, ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
+            raise AskalikeError(
+                f"{folder / _ARRAYS} or {_SETTINGS} beside it is missing or damaged. "
+                "Run `askalike rebuild`, or train the model again."
+            ) from error
+
+    @classmethod
+    def _read(cls, folder: Path) -> Self:
         arrays = safetensors.numpy.load_file(folder / _ARRAYS)
         settings = json.loads((folder / _SETTINGS).read_bytes())
         sizes = (settings[name] for name in ("questions", "mean_title_length", "mean_body_length"))

@@ -40,3 +40,10 @@ def track(items: Iterable[T], step: str, total: int | None = None) -> Iterator[T
     )
     with progress.Progress(*columns, console=console, transient=True) as bar:
         yield from bar.track(items, total=total, description=step)
+
+
+@contextmanager
+def step(name: str) -> Iterator[None]:
+    """Show a step whose length is not known."""
+    for _ in track([name], name):
+        yield

@@ -65,7 +65,9 @@ class Vocabulary:
                 waiting = []
         terms, holders = _merged(terms, holders, waiting)
         shared, each = holders > 1, max(questions, 1)
-        return cls(terms[shared], holders[shared], questions, title_length / each, body_length / each)
+        return cls(
+            terms[shared], holders[shared], questions, title_length / each, body_length / each
+        )
 
     def holding(self, terms: Terms) -> NDArray[np.int64]:
         """How many questions hold each term. An unknown term counts as held by one."""

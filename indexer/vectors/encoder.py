@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from indexer.errors import AskalikeError
 from indexer.records import Question
 from indexer.vectors import encoder_files
-from indexer.vectors.unit import Vectors, unit
+from indexer.vectors.unit import Vectors, codes, unit
 
 _CHARACTERS_PER_TOKEN = 12
 _BATCH_TOKENS = {"CPUExecutionProvider": 384, "CUDAExecutionProvider": 32_768}
@@ -34,14 +34,18 @@ class Encoder:
         self.folder = folder
         self.fingerprint = fingerprint
 
-    def encode(self, questions: Sequence[Question]) -> Vectors:
-        """For each question, the unit vectors of its whole text and of its title."""
+    def encode(self, questions: Sequence[Question]) -> list[bytes]:
+        """For each question, the codes of its whole text and then of its title."""
+        if not questions:
+            return []
         reach = self._settings["tokens"] * _CHARACTERS_PER_TOKEN
         wholes = [f"{question.title} {question.body[:reach]}".strip() for question in questions]
         titles = [question.title for question in questions]
         places = {text: at for at, text in enumerate(dict.fromkeys(wholes + titles))}
-        vectors = self._encode_texts(list(places))
-        return vectors[[[places[a], places[b]] for a, b in zip(wholes, titles, strict=True)]]
+        vectors = [row.tobytes() for row in codes(self._encode_texts(list(places)))]
+        return [
+            vectors[places[a]] + vectors[places[b]] for a, b in zip(wholes, titles, strict=True)
+        ]
 
     def _encode_texts(self, texts: list[str]) -> Vectors:
         tokens = [self._tokenizer.encode(text).ids or [0] for text in texts]

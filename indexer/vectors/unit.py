@@ -1,5 +1,6 @@
 """Unit vectors, and the one byte a dimension in which they are stored."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,3 +23,9 @@ def codes(vectors: Vectors) -> Codes:
     largest = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True, initial=0), 1e-12)
     scaled: Codes = np.rint(vectors * (127 / largest)).astype(np.int8)
     return scaled
+
+
+def decoded(rows: Sequence[bytes], parts: int = 1) -> Vectors:
+    """Unit vectors from stored codes, shaped (rows, parts, dimensions)."""
+    joined = np.frombuffer(b"".join(rows), np.int8)
+    return unit(joined.reshape(len(rows), parts, len(rows[0]) // parts))

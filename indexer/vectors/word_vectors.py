@@ -34,7 +34,7 @@ class WordVectors:
         sample: Sequence[Text],
         vocabulary: Vocabulary,
         language: Language,
-        start: Path | None = None,
+        start: "Path | WordVectors | None" = None,
         seed: int = 0,
     ) -> Self:
         """Train word2vec on the sample, or read `start`, then tune the vectors on the sample."""
@@ -42,16 +42,24 @@ class WordVectors:
 
         commonest = np.argsort(-vocabulary.holders, kind="stable")[:_MOST_TERMS]
         terms = np.sort(vocabulary.terms[commonest])
-        table = _read(start, terms, language) if start else _word2vec(sample, terms, seed)
+        if isinstance(start, WordVectors):
+            places, known = find(start.terms, terms)
+            table = np.zeros((len(terms), start.table.shape[1]), np.float32)
+            table[known] = start.table[places[known]]
+        else:
+            table = _read(start, terms, language) if start else _word2vec(sample, terms, seed)
         known = table.any(axis=1)
         if known.sum() > 1:
             table[known] -= table[known].mean(axis=0)
         return cls(terms, tuned(unit(table), terms, bags_of(sample, vocabulary), seed))
 
-    def embed(self, bag: Bag) -> Vectors:
-        """The unit vector of the IDF-weighted sum. Zero where no word has a vector."""
-        places, known = find(self.terms, bag["term"])
-        return unit(weights(bag)[known] @ self.table[places[known]])
+    def embed(self, bags: Sequence[Bag]) -> Vectors:
+        """The unit vector of each IDF-weighted sum. Zero where no word has a vector."""
+        sums = np.zeros((len(bags), self.table.shape[1]), np.float32)
+        for at, bag in enumerate(bags):
+            places, known = find(self.terms, bag["term"])
+            sums[at] = weights(bag)[known] @ self.table[places[known]]
+        return unit(sums)
 
 
 def _word2vec(sample: Sequence[Text], terms: Terms, seed: int) -> Vectors:
@@ -71,7 +79,13 @@ def _word2vec(sample: Sequence[Text], terms: Terms, seed: int) -> Vectors:
         epochs = min(_MOST_EPOCHS, max(1, _WORD_BUDGET // words))
         # One worker, because several give different vectors on every run.
         model = Word2Vec(
-            sentences, vector_size=DIMENSIONS, sg=1, min_count=1, epochs=epochs, workers=1, seed=seed
+            sentences,
+            vector_size=DIMENSIONS,
+            sg=1,
+            min_count=1,
+            epochs=epochs,
+            workers=1,
+            seed=seed,
         )
         table[model.wv.index_to_key] = model.wv.vectors
     return table

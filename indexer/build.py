@@ -1,0 +1,151 @@
+"""Building a new generation of an index, beside the current one."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from indexer.batches import batched
+from indexer.engines.interface import Document, Engine
+from indexer.errors import AskalikeError
+from indexer.forum import Forum, spaces_of
+from indexer.giveaways import Giveaways
+from indexer.integrity import checksums
+from indexer.language import Language
+from indexer.leftovers import clear_leftovers
+from indexer.profile import ENCODER_FOLDER, Profiler
+from indexer.progress import track
+from indexer.readers import Record, Tally
+from indexer.records import Question
+from indexer.settings import Settings
+from indexer.storage.folder import Folder
+from indexer.storage.resume import EncoderCache
+from indexer.storage.staging import Staging, staged
+from indexer.storage.store import Entry, Store
+from indexer.vectors import encoder_files
+from indexer.vectors.encoder import Encoder
+from indexer.vectors.search import write_vectors
+from indexer.vectors.word_vectors import WordVectors
+
+_BATCH = 2048
+
+
+@dataclass(frozen=True)
+class Build:
+    """`encoder` is the folder of the encoder's files. Word vectors start from `vectors`."""
+
+    records: Iterable[Record]
+    tally: Tally
+    settings: Settings
+    encoder: Path | None
+    vectors: Path | WordVectors | None = None
+    skip_clashes: bool = False
+
+
+def build(folder: Folder, job: Build, finish: Callable[[Forum], None]) -> None:
+    """Replace the folder's index in one step, after `finish`. The caller holds the lock."""
+    clear_leftovers(folder)
+    owner = folder.pointer().owner
+    generation = folder.new_generation()
+    try:
+        _fill(folder, generation, job)
+        with closing(Forum(generation, owner)) as forum:
+            finish(forum)
+        folder.publish(generation)
+        folder.resume.unlink(missing_ok=True)
+    except BaseException:
+        with suppress(AskalikeError, OSError):
+            clear_leftovers(folder)
+        raise
+    clear_leftovers(folder, just_published=True)
+
+
+def _fill(folder: Folder, generation: Path, job: Build) -> None:
+    with ExitStack() as stack:
+        engine = job.settings.create_engine(generation, folder.pointer().owner)
+        stack.enter_context(closing(engine))
+        staging = stack.enter_context(staged(folder.staging))
+        staging.take(track(job.records, "Reading"), job.tally, job.skip_clashes)
+        if not staging.count:
+            raise AskalikeError("The input has no questions. Check it with --dry-run.")
+        store = Store.create(generation)
+        stack.enter_context(closing(store.database))
+        profiler = _learn(staging, generation, job)
+        profiler.write(generation)
+        cache = None
+        if profiler.encoder:
+            cache = stack.enter_context(closing(EncoderCache(folder.resume, profiler.encoder)))
+            _reuse_vectors(folder, profiler, cache)
+        _index(staging, profiler, cache, store, engine)
+        write_vectors(generation, store, spaces_of(profiler))
+        with store.database.transaction(write=True):
+            store.links.add(staging.links(), job.tally.left_out)
+            _keep_reviews(folder, store)
+            store.set_fact("settings", asdict(job.settings))
+            store.set_fact("clock", staging.clock)
+            store.set_fact("next_row", staging.count)
+            store.set_fact("built", datetime.now(UTC).isoformat(timespec="seconds"))
+            store.set_fact("checksums", checksums(generation))
+
+
+def _learn(staging: Staging, generation: Path, job: Build) -> Profiler:
+    language, giveaways = Language(job.settings.language), Giveaways(staging.key_prefixes)
+    encoder = None
+    if job.encoder:
+        folder = generation / ENCODER_FOLDER
+        encoder = Encoder(folder, encoder_files.install(job.encoder, folder))
+    batches = (
+        [giveaways.hide(q) for _, q in batch] for batch in _batches(staging, "Counting words")
+    )
+    return Profiler.learn(
+        batches, staging.count, language, giveaways, encoder, job.vectors, job.settings.seed
+    )
+
+
+def _index(
+    staging: Staging, profiler: Profiler, cache: EncoderCache | None, store: Store, engine: Engine
+) -> None:
+    def documents() -> Iterator[Document]:
+        rows = itertools.count()
+        for batch in _batches(staging, "Embedding and indexing"):
+            hidden = [profiler.giveaways.hide(question) for _, question in batch]
+            profiles = profiler.profile(hidden, cache.encode(hidden) if cache else None)
+            entries = [
+                Entry(next(rows), question.id, time, profile)
+                for (time, question), profile in zip(batch, profiles, strict=True)
+            ]
+            store.insert([question for _, question in batch], entries)
+            for entry, question in zip(entries, hidden, strict=True):
+                yield Document(entry.row, entry.time, entry.id, question.title, question.body)
+
+    engine.add(documents())
+
+
+def _batches(staging: Staging, step: str) -> Iterator[list[tuple[int, Question]]]:
+    return batched(track(staging.questions(), step, staging.count), _BATCH)
+
+
+def _reuse_vectors(folder: Folder, profiler: Profiler, cache: EncoderCache) -> None:
+    """Take over what the same encoder made for the current generation, if that can be read."""
+    with suppress(AskalikeError), closing(Forum(folder.current(), folder.pointer().owner)) as old:
+        encoder = old.profiler.encoder
+        if encoder and profiler.encoder and encoder.fingerprint == profiler.encoder.fingerprint:
+            damaged = {*old.store.damaged_ids("profiles"), *old.store.damaged_ids("questions")}
+            for entries in old.store.entries_from(0):
+                vectors = {e.id: e.profile.encoded for e in entries if e.id not in damaged}
+                questions = old.store.questions(vectors).values()
+                hidden = [old.profiler.giveaways.hide(question) for question in questions]
+                cache.keep(hidden, [vectors[question.id] for question in questions])
+
+
+def _keep_reviews(folder: Folder, store: Store) -> None:
+    """Moderators' verdicts are in no export, so they move on to the new generation."""
+    reviews = []
+    with suppress(AskalikeError):
+        old = Store.open(folder.current())
+        with closing(old.database):
+            reviews = [edge for edge in old.links.pairs() if edge.reviewed]
+    for edge in filter(store.links.joins_stored_questions, reviews):
+        store.links.put(edge)

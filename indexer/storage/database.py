@@ -1,0 +1,115 @@
+"""A SQLite file that several threads and processes use at once."""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from indexer.errors import AskalikeError, IndexBusyError
+
+_WAIT_SECONDS = 60
+_DURABLE = "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON"
+_DISPOSABLE = "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF"
+
+
+class Database:
+    """A rollback journal keeps it to one file, and shows all current readers the same state.
+
+    A `disposable` file is faster to write, and is of no use after a crash.
+    """
+
+    def __init__(self, path: Path, disposable: bool = False) -> None:
+        self.path = path
+        self._pragmas = _DISPOSABLE if disposable else _DURABLE
+        self._idle: list[sqlite3.Connection] = []
+        self._thread = threading.local()
+
+    @classmethod
+    def create(cls, path: Path, schema: str, disposable: bool = False) -> Self:
+        path.touch()
+        database = cls(path, disposable)
+        with database._connection() as connection:
+            connection.executescript(schema)
+        return database
+
+    @contextmanager
+    def transaction(self, write: bool = False) -> Iterator[None]:
+        """This thread's statements see one state, and take effect together or not at all."""
+        if getattr(self._thread, "connection", None):
+            yield
+            return
+        with self._connection() as connection:
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            self._thread.connection = connection
+            try:
+                yield
+                connection.commit()
+            finally:
+                self._thread.connection = None
+                connection.rollback()
+
+    def all(self, statement: str, *values: object) -> list[Any]:
+        with self._connection() as connection:
+            return connection.execute(statement, values).fetchall()
+
+    def value(self, statement: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.all(statement, *values)
+        return rows[0][0] if rows else None
+
+    def batches(self, statement: str, size: int) -> Iterator[list[Any]]:
+        """Stream a large result. No other connection can write until it ends."""
+        with self._connection() as connection:
+            cursor = connection.execute(statement)
+            try:
+                yield from iter(lambda: cursor.fetchmany(size), [])
+            finally:
+                cursor.close()
+
+    def each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        with self.transaction(write=True), self._connection() as connection:
+            connection.executemany(statement, rows)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            if connection := getattr(self._thread, "connection", None):
+                yield connection
+                return
+            try:
+                connection = self._idle.pop()
+            except IndexError:
+                connection = self._connect()
+            try:
+                yield connection
+            finally:
+                self._idle.append(connection)
+        except sqlite3.DatabaseError as error:
+            raise self._explained(error) from error
+
+    def _connect(self) -> sqlite3.Connection:
+        uri = f"{self.path.absolute().as_uri()}?mode=rw"
+        connection = sqlite3.connect(
+            uri, _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
+        connection.executescript(f"PRAGMA trusted_schema = OFF; {self._pragmas}")
+        return connection
+
+    def _explained(self, error: sqlite3.DatabaseError) -> AskalikeError:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_BUSY:
+            return IndexBusyError(f"Another process keeps {self.path} locked. Try again later.")
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            return AskalikeError(f"Can't use {self.path}: {error}. Is the disk full?")
+        if code == sqlite3.SQLITE_READONLY:
+            return AskalikeError(f"Can't write to {self.path}. Make its folder writable.")
+        return AskalikeError(
+            f"{self.path} is missing or damaged: {error}. "
+            "Restore it from a backup, or run `askalike index` again."
+        )

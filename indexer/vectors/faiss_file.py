@@ -1,0 +1,89 @@
+"""A FAISS index over a build's vectors, in a file that is mapped and never changed."""
+
+import math
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+
+from indexer.errors import AskalikeError
+from indexer.vectors.unit import Vectors
+
+# Up to here, scanning every vector takes no longer than the rest of a query.
+LARGEST_EXACT = 60_000
+_RECALL = 0.98
+_TRIAL_QUERIES = 400
+_POINTS_A_LIST = 40
+
+
+def write_index(path: Path, vectors: Callable[[], Iterable[Vectors]], count: int) -> None:
+    """Index `count` unit vectors, at one byte a dimension. `vectors` streams them at each call."""
+    lists = int(2 * math.sqrt(count))
+    sample = _sample(vectors(), max(1, count // (_POINTS_A_LIST * lists)))
+    dimensions = sample.shape[1]
+    coding = faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT
+    if count <= LARGEST_EXACT:
+        index = faiss.IndexScalarQuantizer(dimensions, *coding)
+        # The range must not be empty, even in a forum whose vectors are all zero.
+        index.train(np.concatenate([sample, np.full((1, dimensions), -1e-3, np.float32)]))
+        for batch in vectors():
+            index.add(batch)
+    else:
+        centres = faiss.IndexFlatIP(dimensions)
+        index = faiss.IndexIVFScalarQuantizer(centres, dimensions, lists, *coding, False)
+        index.cp.min_points_per_centroid = 1
+        index.train(sample)
+        _fill_and_tune(index, vectors(), sample[:: max(1, len(sample) // _TRIAL_QUERIES)])
+    with path.open("wb") as file:
+        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+
+
+def _sample(batches: Iterable[Vectors], step: int) -> Vectors:
+    return np.concatenate([batch[::step].copy() for batch in batches])
+
+
+def _fill_and_tune(index: Any, batches: Iterable[Vectors], queries: Vectors) -> None:
+    """Add the vectors, then probe as few lists as still hold the true nearest ten."""
+    exact = faiss.ResultHeap(len(queries), 11, keep_max=True)
+    homes = []
+    for batch in batches:
+        scores, rows = faiss.knn(queries, batch, 11, faiss.METRIC_INNER_PRODUCT)
+        exact.add_result(scores, rows + index.ntotal)
+        homes.append(index.quantizer.assign(batch, 1).ravel())
+        ids = np.arange(index.ntotal, index.ntotal + len(batch))
+        index.add_core(len(batch), *map(faiss.swig_ptr, (batch, ids, homes[-1])))
+    exact.finalize()
+    # Each query is its own nearest neighbour, which says nothing.
+    wanted = np.concatenate(homes)[exact.I[:, 1:]]
+    visited = index.quantizer.assign(queries, index.nlist).argsort(axis=1)
+    needed = np.take_along_axis(visited, wanted, axis=1)[queries.any(axis=1)]
+    index.nprobe = int(np.quantile(needed, _RECALL)) + 1 if needed.size else 1
+
+
+class MappedIndex:
+    def __init__(self, path: Path) -> None:
+        try:
+            # Python opens the file, because FAISS can't open every path on Windows.
+            self._bytes = np.memmap(path, np.uint8, "r")
+            reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(self._bytes), len(self._bytes))
+            self._index = faiss.read_index(reader)
+        except (OSError, ValueError, RuntimeError, MemoryError) as error:
+            raise AskalikeError(f"{path} is missing or damaged. Run `askalike rebuild`.") from error
+        self.is_exact = not isinstance(self._index, faiss.IndexIVF)
+
+    def nearest(self, vector: Vectors, size: int, rows: range) -> list[tuple[float, int]]:
+        """The cosines and rows of the nearest vectors among those rows, best first."""
+        if not rows:
+            return []
+        selector = faiss.IDSelectorRange(rows.start, rows.stop, not self.is_exact)
+        if self.is_exact:
+            settings = faiss.SearchParameters(sel=selector)
+        else:
+            # With fewer rows to choose from, the nearest ones lie in more lists.
+            lists = min(self._index.nlist, self._index.nprobe * self._index.ntotal // len(rows))
+            settings = faiss.SearchParametersIVF(sel=selector, nprobe=lists)
+        scores, found = self._index.search(vector[None], min(size, len(rows)), params=settings)
+        hits = zip(scores[0].tolist(), found[0].tolist(), strict=True)
+        return [hit for hit in hits if hit[1] >= 0]
