@@ -63,6 +63,11 @@ class Lexicon:
     words: list[str]
     table: NDArray[np.float32]
 
+    @classmethod
+    def of(cls, tokeniser: Tokeniser, words: list[str], vectors: NDArray[np.float32]) -> Self:
+        """UNK gets the zero vector."""
+        return cls(tokeniser, [UNKNOWN, *words], np.insert(vectors, 0, 0, axis=0))
+
     def rows(self, text: str) -> list[int]:
         return [self._row_of.get(token, 0) for token in self.tokeniser(text)]
 

@@ -13,9 +13,10 @@ from indexer.errors import AskalikeError
 from indexer.progress import track
 from indexer.vectors.word_files import read_word_vectors
 from reranker.models.interface import Training
-from reranker.models.lexicon import UNKNOWN, Lexicon, Tokeniser
+from reranker.models.lexicon import Lexicon, Tokeniser
 from reranker.models.pairs import questions_of
 
+_SKIP_GRAM = {"sg": 1, "window": 5, "negative": 5}
 _EPOCHS = 30
 _MIN_COUNT = 5
 # Beyond this a body is mostly logs and code, which would use up the word budget.
@@ -68,11 +69,10 @@ class _Corpus:
             sentences = [tokeniser.joined(sentence) for sentence in sentences]
         counts = Counter(chain.from_iterable(sentences))
         # In a tiny text, no word may be common enough.
-        known = {word for word, count in counts.items() if count >= _MIN_COUNT} or set(counts)
+        self._min_count = _MIN_COUNT if max(counts.values()) >= _MIN_COUNT else 1
         self.size = counts.total()
         self._tokeniser = tokeniser
-        self._words = [UNKNOWN, *sorted(known)]
-        self._sentences = [[w if w in known else UNKNOWN for w in s] for s in sentences if s]
+        self._sentences = sentences
         self._trained: dict[tuple[int, int, int], Lexicon] = {}
 
     def skip_gram(self, dimensions: int, epochs: int, seed: int) -> Lexicon:
@@ -85,9 +85,9 @@ class _Corpus:
 
         # One worker, because several give different vectors on every run.
         model = Word2Vec(
-            vector_size=dimensions, sg=1, window=5, negative=5, min_count=1, workers=1, seed=seed
+            **_SKIP_GRAM, vector_size=dimensions, min_count=self._min_count, workers=1, seed=seed
         )
-        model.build_vocab([[UNKNOWN], *self._sentences])
+        model.build_vocab(self._sentences)
         # gensim's falling rate, an epoch at a time so that there is progress to show.
         rates = np.linspace(model.alpha, model.min_alpha, epochs + 1)
         for epoch in track(range(epochs), "Training word vectors"):
@@ -98,7 +98,7 @@ class _Corpus:
                 start_alpha=rates[epoch],
                 end_alpha=rates[epoch + 1],
             )
-        return Lexicon(self._tokeniser, self._words, model.wv[self._words])
+        return Lexicon.of(self._tokeniser, model.wv.index_to_key, model.wv.vectors)
 
 
 # One corpus for the averaging models, and one for the sequence models.
@@ -116,5 +116,4 @@ def _from_file(path: Path, tokeniser: Tokeniser, fields: tuple[str, ...]) -> Lex
             rows.setdefault(tokens[0], row)
     if used.isdisjoint(rows):
         raise AskalikeError(f"{path} has none of the training words. Is it in another language?")
-    table = np.insert(vectors[list(rows.values())], 0, 0, axis=0)
-    return Lexicon(tokeniser, [UNKNOWN, *rows], table)
+    return Lexicon.of(tokeniser, list(rows), vectors[list(rows.values())])
