@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from indexer.errors import AskalikeError
+from indexer.readers.files import open_file
+from indexer.readers.rows import shown
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +67,7 @@ def _read(path: Path, role: str, layouts: list[_Layout]) -> Listing:
             layouts = fitting
             query, hit = cells[0], cells[layouts[0].columns.index("hit")]
             if hit in queries.setdefault(query, {}):
-                raise ValueError(f"the hit {hit!r} is listed twice for the query {query!r}")
+                raise ValueError(f"the hit {shown(hit)} is listed twice for {shown(query)}")
             queries[query][hit] = layouts[0].entry(cells)
         except ValueError as error:
             raise AskalikeError(
@@ -77,7 +79,7 @@ def _read(path: Path, role: str, layouts: list[_Layout]) -> Listing:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    with path.open(encoding="utf-8-sig") as lines:
+    with open_file(path) as file, file.text() as lines:
         for number, line in enumerate(lines, 1):
             if (cells := line.split()) and not cells[0].startswith("#"):
                 yield number, cells
@@ -89,16 +91,16 @@ def _score(cell: str) -> float:
             return score
     except ValueError:
         pass
-    raise ValueError(f"the score {cell[:40]!r} is not a number")
+    raise ValueError(f"the score {shown(cell)} is not a number")
 
 
 def _grade(cell: str) -> int:
     if not cell.removeprefix("-").isdecimal() or len(cell) > 9:
-        raise ValueError(f"the grade {cell[:40]!r} is not a whole number of up to nine digits")
+        raise ValueError(f"the grade {shown(cell)} is not a whole number of up to nine digits")
     return int(cell)
 
 
 def _label(cell: str) -> int:
     if cell.lower() not in ("true", "false"):
-        raise ValueError(f"the label {cell[:40]!r} is neither true nor false")
+        raise ValueError(f"the label {shown(cell)} is neither true nor false")
     return int(cell.lower() == "true")
