@@ -23,7 +23,7 @@ _ANY_TAG = re.compile(r"</?[a-z][a-z0-9:-]*+(?:\s[^<>]*+)?/?>")
 _SIGN_OF_HTML = re.compile(rf"<(?:/(?:{_BLOCKS}|{_INLINE})>|br ?/?>|p>|img [a-z]+=)", re.IGNORECASE)
 _STARTS_AS_HTML = re.compile(r"\s*+<(?:p|div|h[1-6]|pre|blockquote|[ou]l|html|aside)[ >]")
 _UNSEEN = re.compile(r"<(?:!--.*?(?:-->|\Z)|(script|style|svg)\b.*?(?:</\1>|\Z))", re.DOTALL)
-_COMMENT = re.compile(r"<!--.{0,2000}?(?:-->|(?=<!--))", re.DOTALL)
+_COMMENT = re.compile(r"<!--(?:[^<-]++|<(?!!--)|-(?!->))*+-->")
 _ENTITY = re.compile(r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});")
 
 # The text of a link to another question is that question's title, which gives the answer away.

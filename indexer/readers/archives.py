@@ -4,9 +4,9 @@ import io
 import os
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, suppress
 from pathlib import Path, PureWindowsPath
+from threading import Thread
 from typing import IO, Any
 
 from indexer.errors import AskalikeError
@@ -62,29 +62,40 @@ def _seven_zip_members(path: Path, choose: Choose) -> Iterator[tuple[str, Any]]:
             raise AskalikeError(f"{path} needs a password. Unpack it, and give the folder.")
         sizes = [(m.filename, m.uncompressed) for m in archive.list() if not m.is_directory]
     for name in choose(_check(path, sizes)):
-        with _piped(path, name) as stream:
+        with closing(_Piped(path, name)) as stream:
             yield name, stream
 
 
-@contextmanager
-def _piped(path: Path, name: str) -> Iterator["_Pipe"]:
-    """py7zr only pushes what it unpacks, so a thread pushes it into a pipe."""
-    reading_end, writing_end = os.pipe()
-    with ThreadPoolExecutor(1) as pool, os.fdopen(reading_end, "rb") as stream:
-        yield _Pipe(stream, pool.submit(_extract, path, name, os.fdopen(writing_end, "wb")))
+class _Piped:
+    """A member of a .7z. py7zr only pushes what it unpacks, so a thread pushes it into a pipe."""
 
-
-class _Pipe:
-    """Raises the writer's failure at the end, which would otherwise look like a short file."""
-
-    def __init__(self, stream: IO[bytes], writer: Future[None]) -> None:
-        self._stream, self._writer = stream, writer
+    def __init__(self, path: Path, name: str) -> None:
+        reading_end, writing_end = os.pipe()
+        self._stream = os.fdopen(reading_end, "rb")
+        self._failure: Exception | None = None
+        # A daemon, so that a reader that stops half way can't keep the program from ending.
+        Thread(target=self._extract, args=(path, name, writing_end), daemon=True).start()
 
     def read(self, size: int) -> bytes:
         data = self._stream.read(size)
-        if len(data) < size:
-            self._writer.result()
+        if len(data) < size and self._failure:
+            raise self._failure
         return data
+
+    def close(self) -> None:
+        self._stream.close()
+
+    def _extract(self, path: Path, name: str, writing_end: int) -> None:
+        import py7zr
+
+        with suppress(OSError), os.fdopen(writing_end, "wb") as pipe:
+            sink: Any = _Sink(pipe)
+            try:
+                # Given a file and not a path, py7zr starts no threads of its own.
+                with path.open("rb") as file, py7zr.SevenZipFile(file) as archive:
+                    archive.extract(targets=[name], factory=sink)
+            except Exception as error:
+                self._failure = error
 
 
 class _Sink(io.RawIOBase):
@@ -101,12 +112,3 @@ class _Sink(io.RawIOBase):
 
     def seek(self, offset: int, whence: int = 0) -> int:
         return 0
-
-
-def _extract(path: Path, name: str, stream: IO[bytes]) -> None:
-    import py7zr
-
-    sink: Any = _Sink(stream)
-    # Given a file and not a path, py7zr starts no threads of its own.
-    with stream, path.open("rb") as file, py7zr.SevenZipFile(file) as archive:
-        archive.extract(targets=[name], factory=sink)

@@ -11,7 +11,7 @@ from indexer.readers import limits
 from indexer.readers.rows import BadRecordError, shown
 
 # How databases, R, pandas and people write that a cell is empty.
-_NOTHING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-"}
+_NOTHING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-", "---"}
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _ANGLED_TAG = re.compile(r"<([^<>]+)>")
@@ -71,7 +71,8 @@ def checked_length(question_id: str) -> str:
 def to_related_ids(value: Any, own_id: str) -> list[str]:
     """The ids in a cell. `#12`, `12.0` and `12 13` are undone unless ids here look like that."""
     if not isinstance(value, str):
-        return [to_id(part) for part in _parts(value) if not is_missing(part) and part is not False]
+        given = (part for part in _parts(value) if part is not False)
+        return [to_id(part) for part in given if to_text(part, "id").strip()]
     parts = _split(value)
     if " " not in own_id:
         parts = [word for part in parts for word in part.split()]

@@ -13,12 +13,12 @@ def _names(**fields: str) -> Names:
 
 
 _IDS = "questionid qid postid topicid threadid ticketid issuekey issueid bugid caseid"
-_DUPLICATES = "duplicateof duplicateofid dupeof dupof duplicateid duplicateids dupid duplicates"
+_DUPLICATES = "duplicateof duplicateofid dupeof dupof duplicateid duplicateids dupid"
 
 QUESTION_COLUMNS = _names(
     id=f"id {_IDS} key number issuenumber ticketnumber casenumber ticket uuid _id",
     title="title questiontitle posttitle topictitle issuetitle subject ticketsubject summary "
-    "shortdescription shortdesc headline question questiontext name topic",
+    "shortdescription shortdesc headline question questiontext topic",
     body="body questionbody postbody issuebody bodymarkdown bodyhtml bodytext description "
     "ticketdescription text content details message selftext question questiontext",
     tags="tags tag tagnames labels label keywords components component categories category",
@@ -32,7 +32,7 @@ LINK_COLUMNS = _names(
     # In a PostLinks table, Id is the link's own.
     link_id=f"{_IDS} id1 qid1 sourceid source fromid from id key",
     related_id=f"relatedid relatedids relatedpostid relatedquestionid related {_DUPLICATES} "
-    "id2 qid2 targetid target toid to linkedid originalid original masterid duplicate",
+    "id2 qid2 targetid target toid to linkedid originalid original masterid duplicates duplicate",
     kind="kind linktypeid linktype type relation relationship isduplicate label",
     created=" ".join(QUESTION_COLUMNS["created"]),
 )
@@ -40,9 +40,11 @@ FIELDS = tuple({**QUESTION_COLUMNS, **LINK_COLUMNS})
 USUAL_NAMES = frozenset(
     name for table in (QUESTION_COLUMNS, LINK_COLUMNS) for names in table.values() for name in names
 )
+# A kind of link stands in many rows, so it marks no header.
+HEADER_NAMES = USUAL_NAMES - {"duplicate", "duplicates", "related"}
 _OF_RECORDS = frozenset(
-    [*QUESTION_COLUMNS["id"], *QUESTION_COLUMNS["title"], *LINK_COLUMNS["related_id"]]
-) - {"name"}
+    [*QUESTION_COLUMNS["id"], *QUESTION_COLUMNS["title"], *LINK_COLUMNS["related_id"], "issueurl"]
+)
 
 
 def match_columns(keys: Collection[str], wanted: Names) -> dict[str, str]:

@@ -48,13 +48,15 @@ def file_rows(file: DumpFile, reading: Reading, container: str | None) -> Iterat
 
 
 def _recognised(file: DumpFile) -> str:
+    if file.head.startswith(_OLD_EXCEL) or b"vnd.oasis.opendocument" in file.head[:100]:
+        raise AskalikeError(
+            f"{file.name} is an .xls, .ods or locked spreadsheet. Save it as plain .xlsx or CSV."
+        )
+    if file.head[257:262] == b"ustar" and b"\0" in file.head[:257]:
+        raise AskalikeError(f"{file.name} is a tar archive. Unpack it, and give the folder.")
     if file.head.startswith(b"PAR1"):
         return "parquet"
     if file.head.startswith(b"PK\x03\x04"):
         return "excel"
-    if file.head.startswith(_OLD_EXCEL):
-        raise AskalikeError(
-            f"{file.name} is an old (.xls) or locked Excel file. Save it as plain .xlsx or CSV."
-        )
     head = file.head_text()
     return "json" if _JSON.match(head) else "xml" if _XML.match(head) else "csv"

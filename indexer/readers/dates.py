@@ -109,7 +109,9 @@ def _from_text(text: str, order: DateOrder | None) -> datetime:
             raise AmbiguousDateError(shown(text))
         day_first = order == "dmy"
     text = _NAMED_OFFSET.sub("", text)
-    moment = parser.parse(text, default=datetime(4, 1, 1), dayfirst=day_first, tzinfos=_offset)
+    moment: datetime = parser.parse(
+        text, default=datetime(4, 1, 1), dayfirst=day_first, tzinfos=_offset
+    )
     if moment.year == 4:
         raise ValueError
     return moment

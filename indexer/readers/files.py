@@ -23,7 +23,7 @@ class DumpFile:
     """An open file. `head` is its start, which `stream` has yet to give."""
 
     name: str
-    stream: io.BufferedReader
+    stream: IO[bytes]
     head: bytes
     encoding: str
 

@@ -1,101 +1,24 @@
 """Objects of a JSON file, one at a time: JSON Lines, arrays, and pages one after another."""
 
-import json
-import re
 from collections.abc import Iterator
-from typing import IO, Any
+from typing import Any
 
 from indexer.errors import AskalikeError
 from indexer.readers import limits
 from indexer.readers.columns import is_record
 from indexer.readers.files import DumpFile
+from indexer.readers.formats.interface import objects
+from indexer.readers.json_cursor import CHUNK, Cursor
 from indexer.readers.rows import BadRecordError, Reading, Row, mapping_row, shown
 
-_CHUNK = 1 << 18
-_SPACE = re.compile(r"[\s\ufeff]*")
-_DECODE = json.JSONDecoder().raw_decode
 # Where APIs and exporters put a page's records.
-_PAGES = ("issues", "bugs", "items", "questions", "topics", "tickets", "posts", "links", "hits")
-_PAGES += ("data", "results", "records", "rows", "values", "topic_list")
-
-
-class _Cursor:
-    """A window on the text, from which the standard decoder takes one value at a time."""
-
-    def __init__(self, text: IO[str], name: str) -> None:
-        self._text, self._name = text, name
-        self._window = ""
-        self._at = self._counted = 0
-        self._line = 1
-
-    def place(self) -> str:
-        self._line += self._window.count("\n", self._counted, self._at)
-        self._counted = self._at
-        return f"{self._name}, line {self._line}"
-
-    def _more(self) -> bool:
-        more = self._text.read(max(_CHUNK, len(self._window) - self._at))
-        self.place()
-        self._window, self._at, self._counted = self._window[self._at :] + more, 0, 0
-        return bool(more)
-
-    def peek(self) -> str:
-        """The next character that isn't white space, or "" at the end."""
-        while True:
-            space = _SPACE.match(self._window, self._at)
-            self._at = space.end() if space else self._at
-            if self._at < len(self._window) or not self._more():
-                return self._window[self._at : self._at + 1]
-
-    def take(self, mark: str) -> bool:
-        found = self.peek() == mark
-        self._at += found
-        return found
-
-    def value(self, longest: int = limits.RECORD_SIZE) -> Any:
-        """The next value. Raises OverflowError, and stays in place, if it is too long."""
-        self.peek()
-        while True:
-            try:
-                value, end = _DECODE(self._window, self._at)
-            except json.JSONDecodeError as error:
-                # No token spans lines, so a fault before a line's end is not the window's.
-                if self._window.find("\n", error.pos) >= 0:
-                    raise BadRecordError(
-                        f"not valid JSON ({error.msg.removesuffix(' at')})"
-                    ) from None
-                if len(self._window) - self._at > longest:
-                    raise OverflowError from None
-                if not self._more():
-                    raise BadRecordError("the JSON is not valid, or is cut short") from None
-            except RecursionError:
-                raise BadRecordError(limits.TOO_DEEP) from None
-            except ValueError:
-                raise BadRecordError("a number has thousands of digits") from None
-            else:
-                if end - self._at > longest:
-                    raise OverflowError
-                # A number may go on in the next chunk.
-                if len(self._window) - end > 2 or not isinstance(value, int | float):
-                    self._at = end
-                    return value
-                length = end - self._at
-                if not self._more():
-                    self._at += length
-                    return value
-
-    def skip_to_object_line(self) -> None:
-        while (found := self._window.find("\n{", self._at)) < 0:
-            self._at = max(self._at, len(self._window) - 1)
-            if not self._more():
-                found = len(self._window) - 1
-                break
-        self._at = found + 1
+_PAGES = ["questions", "issues", "bugs", "topics", "tickets", "items", "posts", "links", "hits"]
+_PAGES += ["data", "results", "records", "rows", "values", "children", "topic_list"]
 
 
 def json_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
     with file.text() as text:
-        cursor = _Cursor(text, file.name)
+        cursor = Cursor(text, file.name)
         while start := cursor.peek():
             place = cursor.place()
             try:
@@ -111,7 +34,7 @@ def json_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
                 cursor.skip_to_object_line()
 
 
-def _rows(cursor: _Cursor, reading: Reading, depth: int) -> Iterator[Row]:
+def _rows(cursor: Cursor, reading: Reading, depth: int) -> Iterator[Row]:
     if depth > limits.NESTING:
         raise BadRecordError(limits.TOO_DEEP)
     if cursor.take("["):
@@ -120,7 +43,7 @@ def _rows(cursor: _Cursor, reading: Reading, depth: int) -> Iterator[Row]:
         return
     place = cursor.place()
     try:
-        value = cursor.value(_CHUNK if cursor.peek() == "{" else limits.RECORD_SIZE)
+        value = cursor.value(CHUNK if cursor.peek() == "{" else limits.RECORD_SIZE)
     except OverflowError:
         if not cursor.take("{"):
             raise
@@ -129,14 +52,14 @@ def _rows(cursor: _Cursor, reading: Reading, depth: int) -> Iterator[Row]:
         yield from _unwrapped(value, place, reading, depth)
 
 
-def _members(cursor: _Cursor, closer: str) -> Iterator[None]:
+def _members(cursor: Cursor, closer: str) -> Iterator[None]:
     while not cursor.take(closer):
         yield
         if not cursor.take(",") and cursor.peek() != closer:
             raise BadRecordError("the JSON is not valid, or is cut short")
 
 
-def _large_object(cursor: _Cursor, reading: Reading, depth: int) -> Iterator[Row]:
+def _large_object(cursor: Cursor, reading: Reading, depth: int) -> Iterator[Row]:
     """Go key by key, so that a page of any size is streamed."""
     place, size, paged = cursor.place(), 0, False
     fields: dict[str, Any] = {}
@@ -144,7 +67,7 @@ def _large_object(cursor: _Cursor, reading: Reading, depth: int) -> Iterator[Row
         key = cursor.value()
         if not isinstance(key, str) or not cursor.take(":"):
             raise BadRecordError("not valid JSON (a key and a colon were expected)")
-        if key in _PAGES and cursor.peek() == "[" and not is_record(tuple(fields), reading.names):
+        if key in _PAGES and cursor.peek() == "[" and _wraps({**fields, key: [{}]}, reading):
             paged = True
             yield from _rows(cursor, reading, depth + 1)
             continue
@@ -163,12 +86,18 @@ def _unwrapped(value: Any, place: str, reading: Reading, depth: int) -> Iterator
         reading.reject(place, f"{shown(value)} stands where an object was expected")
     elif isinstance(value.get("_source"), dict):
         yield mapping_row({"_id": value.get("_id"), **value["_source"]}, place)
-    elif is_record(tuple(value), reading.names) or not (pages := _pages(value)):
+    elif not _wraps(value, reading) or not (pages := _pages(value)):
         yield mapping_row(value, place)
     else:
         records = (record for page in pages for record in page)
         for number, record in enumerate(records, 1):
             yield from _unwrapped(record, f"{place}, record {number}", reading, depth + 1)
+
+
+def _wraps(value: dict[str, Any], reading: Reading) -> bool:
+    """An export may have an id or a title of its own, beside its questions or issues."""
+    lists = objects(value.get("questions")) or objects(value.get("issues"))
+    return bool(lists) or not is_record(tuple(value), reading.names)
 
 
 def _pages(value: dict[str, Any]) -> list[list[Any]]:

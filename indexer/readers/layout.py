@@ -1,5 +1,6 @@
 """Working out, from a table's first rows, its format and the column that holds each field."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -15,6 +16,7 @@ from indexer.readers.rows import BadRecordError, Cells, Row, column_key
 _SAMPLE = 20
 # How far to look ahead for a date that tells the day from the month.
 _DATE_SAMPLE = 20_000
+_DATE_COLUMN = re.compile("date|time|created|opened|resolved|closed|changed|modified")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +31,15 @@ class Columns:
 class Layout:
     """Reads ahead in `rows`; iterate over `self.rows` afterwards."""
 
-    def __init__(self, rows: Iterator[Row], options: ReadOptions, only_links: bool) -> None:
+    def __init__(
+        self, name: str, rows: Iterator[Row], options: ReadOptions, only_links: bool
+    ) -> None:
         sample = list(islice(rows, _SAMPLE))
-        self.only_links = only_links
-        self.format = formats.TABLE if only_links else _format(sample, options.format)
-        chosen = {field: column_key(name) for field, name in options.columns.items()}
-        self._chosen = chosen
+        self.format = _format(sample, None if only_links else options.format)
+        self.base_url = options.base_url or self.format.site(name)
+        self.chosen_found: set[str] = set()
+        self._only_links = only_links
+        self._chosen = {field: column_key(name) for field, name in options.columns.items()}
         self._paths = {
             column_key(name): name.split(".") for name in options.columns.values() if "." in name
         }
@@ -58,38 +63,29 @@ class Layout:
         if keys not in self._shapes:
             if len(self._shapes) > _SAMPLE:
                 self._shapes.clear()
-            wanted = self._wanted({**QUESTION_COLUMNS, **self.format.columns}, keys)
-            question = {} if self.only_links else match_columns(keys, wanted)
-            link_names = self._wanted(LINK_COLUMNS, keys)
-            link = (
-                {} if "title" in question else match_link_columns(keys, link_names, self.only_links)
-            )
-            tags = tuple(key for key in wanted["tags"] if key in keys)
-            self._shapes[keys] = Columns(question, tags, link)
+            self._shapes[keys] = self._match(frozenset(keys), keys)
         return self._shapes[keys]
+
+    def _match(self, keys: frozenset[str], in_order: Sequence[str]) -> Columns:
+        chosen = {field: key for field, key in self._chosen.items() if key in keys}
+        self.chosen_found.update(chosen.values())
+        wanted = _wanted({**QUESTION_COLUMNS, **self.format.columns}, chosen)
+        question = {} if self._only_links else match_columns(keys, wanted)
+        link = {}
+        if "title" not in question:
+            link = match_link_columns(in_order, _wanted(LINK_COLUMNS, chosen), self._only_links)
+        return Columns(question, tuple(key for key in wanted["tags"] if key in keys), link)
 
     def described(self) -> dict[str, str]:
         """Each field's column, under the name that the source gives it."""
-        if self.columns.link:
-            return {field: self._name(key) for field, key in self.columns.link.items()}
-        found = {field: self._name(key) for field, key in self.columns.question.items()}
-        return found | (
-            {"tags": ", ".join(map(self._name, self.columns.tags))} if "tags" in found else {}
-        )
+        matched = self.columns.link or self.columns.question
+        found = {field: self._name(key) for field, key in matched.items()}
+        if "tags" in found:
+            found["tags"] = ", ".join(map(self._name, self.columns.tags))
+        return found
 
     def _name(self, key: str) -> str:
         return str(self.names.get(key) or ".".join(self._paths.get(key, [key])))
-
-    def _wanted(self, usual: Names, keys: Sequence[str]) -> Names:
-        chosen = {
-            field: key for field, key in self._chosen.items() if field in usual and key in keys
-        }
-        return {
-            field: (chosen[field],)
-            if field in chosen
-            else tuple(name for name in names if name not in chosen.values())
-            for field, names in usual.items()
-        }
 
     def _sampled(self, row: Row) -> Cells:
         try:
@@ -103,13 +99,21 @@ class Layout:
         dates = [row.cells.get(key) for row in sample]
         if not any(map(needs_order, dates)):
             return None
-        order = shown_order(dates) or shown_order(
-            value for row in sample for value in row.cells.values()
-        )
+        keys = [key, *filter(_DATE_COLUMN.search, self.keys)]
+        order = shown_order(row.cells.get(key) for key in keys for row in sample)
         while order is None and len(sample) < _DATE_SAMPLE and (row := next(rows, None)):
             sample.append(row)
-            order = shown_order(row.cells.values())
+            order = shown_order(map(row.cells.get, keys))
         return order
+
+
+def _wanted(usual: Names, chosen: Mapping[str, str]) -> Names:
+    """A chosen column takes the place of its field's usual names, and serves no other field."""
+    taken = {key for field, key in chosen.items() if field in usual}
+    return {
+        field: (chosen[field],) if field in chosen else tuple(n for n in names if n not in taken)
+        for field, names in usual.items()
+    }
 
 
 def _format(sample: Sequence[Row], name: str | None) -> Format:

@@ -9,7 +9,9 @@ TOO_DEEP = f"the nesting is deeper than the limit of {NESTING} levels"
 # The longest document id that Elasticsearch takes.
 ID_BYTES = 512
 TAGS = 1_000
+# The size of an Excel sheet. A CSV file may be longer, but has no longer run of empty rows.
 COLUMNS = 16_384
+SHEET_ROWS = 1_048_576
 # Real dumps expand 5 to 20 times. A small archive may always hold one record of the largest size.
 EXPANSION = 200
 FREE_EXPANSION = 20_000_000

@@ -1,7 +1,7 @@
 """The files that a path stands for: itself, or those of a folder, an archive or a dump."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 from pathlib import Path, PurePath
 
@@ -25,7 +25,9 @@ def short_name(path: Path) -> str:
     return path.resolve().name if path.is_dir() else _SUFFIXES.sub("", path.name)
 
 
-def files_at(path: Path, encoding: str | None, tally: Tally, seen: set[Path]) -> Iterator[DumpFile]:
+def files_at(
+    path: Path, encoding: str | None, tally: Tally, seen: set[Path]
+) -> Generator[DumpFile, None, None]:
     """Each file is open until the next is asked for. One in `seen` is not read again."""
     for found in _paths(path, tally):
         if found.resolve() in seen:
@@ -46,14 +48,8 @@ def _paths(path: Path, tally: Tally) -> list[Path]:
             names = [str(found.relative_to(path)) for found in path.rglob("*") if found.is_file()]
             return [path / name for name in _chosen(path, tally, names)]
         if path.name.lower().startswith("posts.xml") and path.exists():
-            return [
-                path,
-                *(
-                    p
-                    for p in path.parent.iterdir()
-                    if p.name.lower() == path.name.lower().replace("posts", "postlinks")
-                ),
-            ]
+            links = path.name.lower().replace("posts", "postlinks")
+            return [path, *(near for near in path.parent.iterdir() if near.name.lower() == links)]
     except OSError as error:
         raise AskalikeError(f"Can't read {path}: {error.strerror}. Check the path.") from None
     return [path]

@@ -1,4 +1,4 @@
-"""Rows of Excel workbooks, Parquet files and pandas DataFrames."""
+"""Rows of Excel workbooks and Parquet files."""
 
 import shutil
 import tempfile
@@ -11,12 +11,11 @@ from typing import IO, Any
 
 from indexer.errors import AskalikeError
 from indexer.readers.files import DumpFile, unpacking
-from indexer.readers.limits import check_expansion
+from indexer.readers.headers import TOP_ROWS, Header, find_header, is_blank, take_header
+from indexer.readers.limits import SHEET_ROWS, check_expansion
 from indexer.readers.rows import Reading, Row, make_row, mapping_row
-from indexer.readers.tables import TOP_ROWS, find_header, is_blank
 
 _BATCH = 64
-_SHEET_ROWS = 1_048_576
 
 
 @contextmanager
@@ -42,22 +41,24 @@ def excel_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
             # Some writers state a wrong size, and rows past it would be lost.
             sheet.reset_dimensions()
             headers.append(find_header(list(islice(sheet.values, TOP_ROWS)), reading.names))
-        most_known, widest, _ = max(headers)
-        if not widest:
+        if not any(header.width for header in headers):
             raise AskalikeError(f"{file.name} is empty. Export it again.")
-        for sheet, (known, width, above) in zip(book.worksheets, headers, strict=True):
-            if width and known == most_known:
-                yield from _sheet_rows(sheet, -above, f"{file.name}, sheet {sheet.title!r}")
-            elif width:
+        most_known = max(header.known for header in headers)
+        for sheet, header in zip(book.worksheets, headers, strict=True):
+            if header.width and header.known == most_known:
+                yield from _sheet_rows(
+                    sheet, header, reading, f"{file.name}, sheet {sheet.title!r}"
+                )
+            elif header.width:
                 reading.tally.left_out["sheets with other columns"] += 1
 
 
-def _sheet_rows(sheet: Any, above: int, name: str) -> Iterator[Row]:
-    rows = islice(enumerate(sheet.values, 1), above, None)
-    written = next(rows)[1]
+def _sheet_rows(sheet: Any, found: Header, reading: Reading, name: str) -> Iterator[Row]:
+    rows = sheet.values
+    written = take_header(rows, found, reading.tally)
     header = tuple("" if cell is None else str(cell).strip() for cell in written)
-    for number, values in rows:
-        if number > _SHEET_ROWS:
+    for number, values in enumerate(rows, found.row + 2):
+        if number > SHEET_ROWS:
             raise ValueError("more rows than a sheet can hold")
         if values != written and not all(map(is_blank, values)):
             yield make_row(header, [*values, *[None] * len(header)], f"{name}, row {number}")
@@ -79,14 +80,3 @@ def parquet_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
                 number += 1
                 if not all(map(is_blank, record.values())):
                     yield mapping_row(record, f"{file.name}, row {number}")
-
-
-def frame_rows(frame: Any, name: str) -> Iterator[Row]:
-    if frame.index.name is not None and frame.index.name not in frame.columns:
-        frame = frame.reset_index()
-    header = tuple(map(str, frame.columns))
-    both = zip(frame.itertuples(index=False), frame.isna().itertuples(index=False), strict=True)
-    for number, (values, missing) in enumerate(both, 1):
-        if not all(missing):
-            cells = (None if gap else value for value, gap in zip(values, missing, strict=True))
-            yield make_row(header, cells, f"{name}, row {number}")

@@ -2,59 +2,36 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, islice
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from indexer.errors import AskalikeError
 from indexer.readers import limits
-from indexer.readers.files import DumpFile, open_file
-from indexer.readers.rows import Reading, Row, column_key, make_row
+from indexer.readers.files import DumpFile
+from indexer.readers.headers import TOP_ROWS, Header, find_header, take_header
+from indexer.readers.rows import Reading, Row, make_row
 
-# The header is among this many rows at the top.
-TOP_ROWS = 50
+__all__ = ["TOP_ROWS", "find_header", "table_rows"]
+
 _DELIMITERS = ",\t;|"
-
-
-def read_table(path: Path, names: Iterable[str], encoding: str | None = None) -> Iterator[Row]:
-    """The rows below the header, which is the row that holds most of `names`."""
-    with open_file(path, encoding) as file:
-        yield from table_rows(file, Reading({column_key(name) for name in names}))
-
-
-def find_header(top: Sequence[Sequence[Any]], names: Collection[str]) -> tuple[int, int, int]:
-    """The best row's count of known names, its count of cells, and its position negated."""
-    filled = ([cell for cell in row if not is_blank(cell)] for row in top)
-    return max(
-        (
-            (len({key for key in map(column_key, cells) if key in names}), len(cells), -position)
-            for position, cells in enumerate(filled)
-        ),
-        default=(0, 0, 0),
-    )
-
-
-def is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
 def table_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.RECORD_SIZE))
     head = file.head_text()
     found = {mark: find_header(_top(head, mark), reading.names) for mark in _DELIMITERS}
-    # Without a known name, the separator that splits the earliest row wins, not a body's commas.
-    delimiter = max(found, key=lambda mark: (found[mark][0], found[mark][1] > 1, found[mark][2]))
-    known, width, above = found[delimiter]
-    if not width:
+    delimiter = max(found, key=lambda mark: found[mark].fitness())
+    header = found[delimiter]
+    if not header.width:
         raise AskalikeError(f"{file.name} is empty. Export it again.")
-    if not known and (width == 1 or "\0" in head):
+    if "\0" in head[:100] or (not header.known and (header.width == 1 or "\0" in head)):
         raise AskalikeError(
             f"{file.name} is in no format that askalike reads: it is not JSON, XML or a table "
             "with a header. If it is a table, name its columns, as in --column title=Subject."
         )
     with file.text() as text:
-        yield from _rows(_Lines(text, file.name), delimiter, -above, reading)
+        yield from _rows(_Lines(text, file.name), delimiter, header, reading)
 
 
 def _top(head: str, delimiter: str) -> list[list[str]]:
@@ -98,16 +75,20 @@ class _Lines:
         return chain(map(self.keep, read), self)
 
 
-def _rows(lines: _Lines, delimiter: str, above: int, reading: Reading) -> Iterator[Row]:
+def _rows(lines: _Lines, delimiter: str, found: Header, reading: Reading) -> Iterator[Row]:
     top = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    written = next(islice(top, above, None), [])
+    written = take_header(top, found, reading.tally)
     header = tuple(name.strip() for name in written)
     if len(header) > limits.COLUMNS:
         raise AskalikeError(f"{lines.place}: over {limits.COLUMNS:,} columns. Export fewer.")
-    ragged = False
+    ragged, empty = False, 0
     for cells in _records(lines, delimiter, len(header), reading):
         if cells == written or not any(map(str.strip, cells)):
+            empty += 1
+            if empty > limits.SHEET_ROWS:
+                raise AskalikeError(f"{lines.place}: over a million empty rows. Remove them.")
             continue
+        empty = 0
         short = len(cells) < len(header)
         # Some writers omit empty cells at the end. A last row that alone does was cut off.
         cut = short and not ragged and not lines.current[-1].endswith(("\n", "\r"))

@@ -1,15 +1,14 @@
-"""Elements of an XML file, one at a time. Entities are refused, so nothing expands or is fetched."""
+"""Elements of an XML file, one at a time. Entities are refused: nothing expands or is fetched."""
 
 import re
 from collections.abc import Collection, Iterator
-from pathlib import Path
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from indexer.errors import AskalikeError
 from indexer.readers import limits
-from indexer.readers.files import DumpFile, open_file
+from indexer.readers.files import DumpFile
 
 _CHUNK = 1 << 19
 # Stack Exchange writes control characters, and halves of surrogate pairs, that XML forbids.
@@ -24,15 +23,8 @@ _LONGEST_REFERENCE = 12
 _MOST_CHILDREN = 100_000
 
 
-def read_xml(
-    path: Path, tags: Collection[str], encoding: str | None = None
-) -> Iterator[tuple[Element, str]]:
-    """Each outermost element with one of the tags, whole, and its place."""
-    with open_file(path, encoding) as file:
-        yield from xml_elements(file, tags)
-
-
 def xml_elements(file: DumpFile, tags: Collection[str]) -> Iterator[tuple[Element, str]]:
+    """Each outermost element with one of the tags, whole, and its place."""
     # Plain bytes go in as they are, so that the parser honours the declared encoding.
     as_declared = file.encoding == "utf-8-sig" and b"utf-16" not in file.head[:60].lower()
     parser = _Parser(file.name, tags, None if as_declared else "utf-8")

@@ -1,6 +1,14 @@
 """The formats, in the order in which they are tried."""
 
-from indexer.readers.formats import stack_exchange
+from indexer.readers.formats import (
+    bugzilla,
+    discourse,
+    github,
+    jira,
+    reddit,
+    semeval,
+    stack_exchange,
+)
 from indexer.readers.formats.interface import Format
 
 TABLE = Format("table", recognises=lambda cells: True)
@@ -9,6 +17,13 @@ BY_NAME = {
     known.name: known
     for known in (
         stack_exchange.FORMAT,
+        discourse.FORMAT,
+        github.FORMAT,
+        github.COMMENTS,
+        jira.FORMAT,
+        bugzilla.FORMAT,
+        reddit.FORMAT,
+        semeval.FORMAT,
         TABLE,
     )
 }

@@ -25,6 +25,8 @@ class Format:
     # These take the place of a field's usual names.
     columns: Names = field(default_factory=dict)
     markup: Markup = "any"
+    # The address of the site, where the name of the file tells it.
+    site: Callable[[str], str | None] = lambda file_name: None
     # The path of a question's page, below --base-url.
     page: Callable[[str], str] = "/{}".format
     # Cells to add, lifted from nested objects.

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 from indexer.readers.cells import to_text
 from indexer.readers.columns import QUESTION_COLUMNS
@@ -15,10 +16,10 @@ _SITE = re.compile(
 _POST_TYPES = {"1": None, "question": None, "2": "answers", "answer": "answers"}
 
 
-def site_url(dump_name: str) -> str | None:
+def _site(file_name: str) -> str | None:
     """A dump's archive or folder is named after its site."""
-    site = _SITE.match(dump_name.lower())
-    return f"https://{site[0]}" if site else None
+    nearest = Path(file_name.lower()).absolute().parts[:-4:-1]
+    return next((f"https://{site[0]}" for site in map(_SITE.match, nearest) if site), None)
 
 
 def _left_out(cells: Cells) -> str | None:
@@ -51,6 +52,8 @@ FORMAT = Format(
         "posttypeid" in cells or "postlink" in cells or {"creationdate", "score"} <= cells.keys()
     ),
     columns={"tags": QUESTION_COLUMNS["tags"][:3]},
+    markup="html",
+    site=_site,
     page="/q/{}".format,
     lift=_post_link,
     left_out=_left_out,
