@@ -55,7 +55,7 @@ def curve_plots(trial: Trial, names: Sequence[str]) -> list[Plot]:
     alerts = {name: [alert for run in trial.runs[name] for alert in run.alerts] for name in names}
     return [
         *([_recall_plot(trial, styles)] if trial.convention else []),
-        *_decision_plots("ranked pairs" if trial.convention else "pairs", pairs, styles),
+        *_decision_plots("pairs", pairs, styles),
         *_decision_plots("new questions", alerts, styles),
     ]
 

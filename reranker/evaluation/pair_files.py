@@ -27,6 +27,8 @@ def read_pairs(paths: Iterable[Path], encoding: str | None = None) -> list[Examp
                 f"{path} holds no labelled pairs. Give SemEval XML, or a table or JSON Lines "
                 "with the columns question1, question2 and is_duplicate."
             )
+        if not any(_words(pair.query) and _words(pair.hit) for pair in pairs):
+            raise AskalikeError(f"{path} has no pair with text in both questions. Export it again.")
         for pair in pairs:
             groups.setdefault(pair.query.id if pair.rank else len(groups), []).append(pair)
     return [_example(group) for group in groups.values()]
@@ -45,6 +47,7 @@ def _example(group: list[Pair]) -> Example:
     query = group[0].query
     seen: dict[str | int | None, str] = {}
     for pair in group:
+        # Copies of a query may differ in stray quotation marks, as in SemEval's own files.
         if pair.query != query and _words(pair.query) != _words(query):
             raise AskalikeError(
                 f"{pair.place}: the query {shown(query.id)} has another text at {group[0].place}. "
@@ -65,5 +68,4 @@ def _example(group: list[Pair]) -> Example:
 
 
 def _words(question: Question) -> list[str]:
-    """Copies of a query may differ in stray quotation marks, as they do in SemEval's own files."""
     return re.findall(r"\w+", f"{question.title} {question.body}")

@@ -1,6 +1,7 @@
 """Reads gold and run files, in TREC's formats or SemEval's five columns."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -82,7 +83,10 @@ def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     with open_file(path) as file, file.text() as lines:
         for number, line in enumerate(lines, 1):
             if (cells := line.split()) and not cells[0].startswith("#"):
-                yield number, cells
+                # A spreadsheet may have saved the file with its own separator, and with quotes.
+                cells = cells if len(cells) > 1 else re.split("[,;]", cells[0])
+                if any(cells):
+                    yield number, [cell.strip('"') for cell in cells]
 
 
 def _score(cell: str) -> float:

@@ -48,9 +48,11 @@ def _loose_texts(path: Path, file: DumpFile) -> Iterator[Question] | None:
 def _is_prose(path: Path, head: str) -> bool:
     top = [re.split(r"[,\t;|]", line) for line in head.splitlines()[:TOP_ROWS]]
     known, _, above = find_header(top, NAMES | USUAL_NAMES)
-    has_header = known > 1 or (known == 1 and not above and ".txt" not in path.suffixes)
-    structured = head.lstrip().startswith(("{", "[", "<")) and ".txt" not in path.suffixes
-    return not (has_header or structured or "\0" in head)
+    if ".txt" in path.suffixes:
+        # A sentence may hold "name, date" too, so only a header on the first line makes a table.
+        return known < 2 or above != 0
+    has_header = known > 1 or (known == 1 and above == 0)
+    return not (has_header or head.lstrip().startswith(("{", "[", "<")) or "\0" in head)
 
 
 def _lines(file: DumpFile) -> Iterator[str]:

@@ -17,7 +17,9 @@ def bootstrap(
     """95% percentile intervals. `figures` is given how often each query was drawn."""
     random = np.random.default_rng(0)
     samples = [
-        figures(np.bincount(random.integers(queries, size=queries), minlength=queries) * 1.0)
+        figures(
+            np.bincount(random.integers(queries, size=queries), minlength=queries).astype(float)
+        )
         for _ in range(RESAMPLES)
     ]
     tails = [SIGNIFICANCE / 2, 1 - SIGNIFICANCE / 2]

@@ -38,8 +38,8 @@ def test_report_has_the_verdict_the_table_and_the_plots(show):
     assert page.locator("figure h3").all_inner_texts() == [
         "fusion against engine",
         "Recall at k",
-        "Precision against recall: ranked pairs",
-        "Calibration: ranked pairs",
+        "Precision against recall: pairs",
+        "Calibration: pairs",
         "Precision against recall: new questions",
         "Calibration: new questions",
     ]

@@ -43,6 +43,11 @@ def test_candidates_are_in_the_engines_order_not_the_files(saved):
     assert (example.shortlist.ranks, example.relevant) == ((3, 12), (False, True))
 
 
+def test_a_query_repeated_with_stray_quotes_is_one_query(saved):
+    (example,) = read_pairs(saved(ranked({}, {"orgq_subject": '"Sour'})))
+    assert example.shortlist.query.title == "Sour"
+
+
 def test_pairs_without_ranks_stand_alone(saved):
     first, second = read_pairs(saved(QUORA))
     assert (first.relevant, second.relevant, first.shortlist.ranks) == ((True,), (False,), None)
@@ -76,6 +81,7 @@ def test_another_encoding_can_be_named(saved):
         ("label,title\n1,Sour\n", "line 2: this is not a labelled pair: it has 'label', 'title'"),
         ("Just some words\n", "holds no labelled pairs"),
         ("question1,question2,is_duplicate\n", "holds no labelled pairs"),
+        ("question1,question2,is_duplicate\n,Sour?,1\n", "no pair with text in both"),
         ("<posts><row Id='1'/></posts>", "holds no labelled pairs"),
         ("<xml>\n<OrgQuestion>", "line 2: the XML is cut short"),
         (ranked({}) + '{"orgq_id": \n', "line 2: .*JSON"),
@@ -103,7 +109,7 @@ def test_split_is_seeded_and_keeps_each_query_whole(saved):
 @pytest.mark.parametrize(
     ("content", "texts"),
     [
-        ("Well, title, first.\n\nSecond line.\n", ["Well, title, first.", "Second line."]),
+        ("Well.\n\nName, date, text.\n", ["Well.", "Name, date, text."]),
         (QUORA, ["Sour café?", "Acidic coffee?", "Flat bread?"]),
         ("id,title,body\n1,Sour,<p>shots</p>\n", ["Sour shots"]),
         ('{"id": "C1", "kind": "comment", "subject": "", "body": "Try it"}', ["Try it"]),

@@ -71,8 +71,9 @@ def test_a_run_of_other_hits_is_not_passed_off_as_official(score):
         "# My run\n" + PERFECT.replace("true", "TRUE").replace(" ", " \t"),
         PERFECT.encode("utf-16"),
         gzip.compress(PERFECT.encode()),
+        PERFECT.replace(" ", ";").replace("q1", '"q1"') + ";;;;\n",
     ],
-    ids=["windows", "typed", "utf-16", "gzip"],
+    ids=["windows", "typed", "utf-16", "gzip", "spreadsheet"],
 )
 def test_a_run_scores_the_same_however_it_was_saved(score, run):
     assert score(GOLD, run) == score(GOLD, PERFECT)
