@@ -49,6 +49,8 @@ class EmbeddedEngine:
         """Start an empty index. The folder must not hold one already."""
         with _explained(folder, "create"):
             folder.mkdir(parents=True, exist_ok=True)
+            if (folder / META_FILE).exists():  # tantivy would replace it.
+                raise FileExistsError(f"{META_FILE} already exists")
             tantivy.Index(_SCHEMA, str(folder), reuse=False)
         return cls(folder, language)
 

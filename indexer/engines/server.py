@@ -5,8 +5,9 @@ from typing import Self
 
 from indexer.engines.cluster import batches
 from indexer.engines.cluster.batches import Operation
-from indexer.engines.cluster.connection import Connection, Json
+from indexer.engines.cluster.connection import Connection
 from indexer.engines.cluster.generation import Generation
+from indexer.engines.cluster.messages import Json
 from indexer.engines.interface import Document, Hit, Search
 from indexer.engines.scoring import best_first, stem_weights, stemmed
 from indexer.engines.server_settings import ServerSettings

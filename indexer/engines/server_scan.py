@@ -1,6 +1,5 @@
 """Reading every document of an existing Elasticsearch or OpenSearch index, and changing none."""
 
-import json
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -9,8 +8,9 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from indexer.engines.cluster.address import Address, without_credentials
-from indexer.engines.cluster.connection import Connection, Json, patiently
+from indexer.engines.cluster.connection import Connection
 from indexer.engines.cluster.failures import MissingIndexError, incomplete
+from indexer.engines.cluster.messages import Json, Request
 from indexer.errors import AskalikeError, EngineError
 
 __all__ = ["scan_index", "without_credentials"]
@@ -50,7 +50,7 @@ def _hits(connection: Connection, index: str) -> Iterator[Json]:
     # A scroll is the one snapshot that both products offer by the same API.
     start = f"/{index}/_search?scroll={_KEEP}&allow_no_indices=false"
     first = {"size": _PAGE, "sort": ["_doc"], "track_total_hits": True}
-    page = patiently(lambda: _page(connection, start, first), writing=False)
+    page = _page(connection, start, first)
     total, count = page["hits"]["total"]["value"], 0
     try:
         while hits := page["hits"]["hits"]:
@@ -60,8 +60,8 @@ def _hits(connection: Connection, index: str) -> Iterator[Json]:
             page = _page(connection, "/_search/scroll", following)
     finally:
         with suppress(EngineError):  # The snapshot also expires by itself.
-            snapshot = json.dumps({"scroll_id": page.get("_scroll_id")}).encode()
-            connection.send("DELETE", "/_search/scroll", snapshot)
+            snapshot = {"scroll_id": page.get("_scroll_id")}
+            connection.send(Request.of("DELETE", "/_search/scroll", snapshot))
     # A scroll moves on even when its reply is lost, so a request sent twice skips a page.
     if count != total:
         raise EngineError(
@@ -70,8 +70,9 @@ def _hits(connection: Connection, index: str) -> Iterator[Json]:
         )
 
 
-def _page(connection: Connection, target: str, request: Json) -> Json:
-    page = connection.send("POST", target, json.dumps(request).encode())
+def _page(connection: Connection, target: str, body: Json) -> Json:
+    request = Request.of("POST", target, body)
+    page = connection.patiently(lambda: connection.send(request), writing=False)
     if failure := incomplete(connection.name, page):
         raise failure
     return page

@@ -12,7 +12,7 @@ from indexer.errors import AskalikeError
 
 # Up to the last @, because people paste passwords that hold / ? # or @ without escaping them.
 _CREDENTIALS = re.compile(r"^(?P<scheme>\s*[a-z]+://)?(?P<credentials>.*)@", re.I | re.S)
-_HOST = re.compile(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?(/[^\s/?#]+)*/*", re.I)
+_HOST = re.compile(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?(/[^\0- \x7f-\x9f/?#]+)*/*", re.I)
 _THIS_MACHINE = {"localhost", "127.0.0.1", "::1"}
 
 
@@ -72,8 +72,10 @@ def plain_host(url: str) -> str:
             return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
     except ValueError:
         pass
+    # What stands in place of a port may be a password whose host was forgotten.
+    shown = re.sub(r":(?!//|\d+(/|$)).*", ":...", without_credentials(url), flags=re.S)
     raise AskalikeError(
-        f"{without_credentials(url)!r} is not a server's URL. "
+        f"{shown!r} is not a server's URL. "
         "Write it as http://HOST:PORT or https://HOST:PORT, such as http://localhost:9200."
     )
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from indexer.engines.cluster.connection import Connection, Json, patiently
+from indexer.engines.cluster.connection import Connection
 from indexer.engines.cluster.failures import TooLargeError, TransientError, incomplete, refusal
+from indexer.engines.cluster.messages import Json, Request
 from indexer.errors import EngineError
 
 MOST_BYTES = 5_000_000
@@ -81,7 +82,7 @@ def _batches(operations: Iterable[Operation], most: int) -> Iterator[list[Operat
 def _send(endpoint: _Endpoint, batch: list[Operation]) -> dict[int, Json]:
     done: dict[int, Json] = {}
     try:
-        patiently(lambda: _attempt(endpoint, batch, done), endpoint.writing)
+        endpoint.connection.patiently(lambda: _attempt(endpoint, batch, done), endpoint.writing)
     except TooLargeError as error:
         if len(batch) == 1:
             raise EngineError(
@@ -97,7 +98,8 @@ def _attempt(endpoint: _Endpoint, batch: list[Operation], done: dict[int, Json])
     """Send the operations that are not in `done`, and put there those that succeed."""
     pending = [operation for operation in batch if operation.key not in done]
     server, body = endpoint.connection.name, b"".join(operation.lines for operation in pending)
-    reply = endpoint.connection.send("POST", endpoint.target, body, "application/x-ndjson")
+    request = Request("POST", endpoint.target, body, "application/x-ndjson", endpoint.writing)
+    reply = endpoint.connection.send(request)
     outcomes = list(endpoint.outcomes(server, reply))
     if len(outcomes) != len(pending):
         raise TransientError(

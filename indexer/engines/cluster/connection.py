@@ -1,19 +1,23 @@
 """Requests to a cluster: failing over between its hosts, and waiting out its bad moments."""
 
-import json
 import random
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from indexer.engines.cluster.address import Address
-from indexer.engines.cluster.clients import Client, connect, not_a_search_server
-from indexer.engines.cluster.failures import TransientError, UnreachableError, refusal
+from indexer.engines.cluster.clients import Client, connect
+from indexer.engines.cluster.failures import (
+    TransientError,
+    UnreachableError,
+    not_a_search_server,
+    refusal,
+)
+from indexer.engines.cluster.messages import Json, Request
 from indexer.errors import EngineError
 
 T = TypeVar("T")
-Json = dict[str, Any]
 
 # A write outlasts an election and a replica's promotion. A search has someone waiting for it.
 WRITE_SECONDS = 90.0
@@ -21,20 +25,6 @@ READ_SECONDS = 10.0
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 3.0
 # A second round over the hosts gets past a connection that the server had closed while idle.
 _ROUNDS = 2
-
-
-def patiently(attempt: Callable[[], T], writing: bool) -> T:
-    """Repeat an attempt that fails with a `TransientError`, with back-off, for a limited time."""
-    deadline = time.monotonic() + (WRITE_SECONDS if writing else READ_SECONDS)
-    pause = _FIRST_PAUSE
-    while True:
-        try:
-            return attempt()
-        except TransientError:
-            if time.monotonic() + pause > deadline:
-                raise
-        time.sleep(pause * random.uniform(0.5, 1))
-        pause = min(2 * pause, _LONGEST_PAUSE)
 
 
 class Connection:
@@ -50,23 +40,33 @@ class Connection:
 
     def request(self, method: str, target: str, body: Json | None = None) -> Json:
         """Send patiently. A request whose reply is lost is sent again, so it must be repeatable."""
-        encoded = None if body is None else json.dumps(body).encode()
-        return patiently(lambda: self.send(method, target, encoded), writing=method != "GET")
+        request = Request.of(method, target, body, writing=method != "GET")
+        return self.patiently(lambda: self.send(request), request.writing)
 
-    def send(
-        self, method: str, target: str, body: bytes | None, media_type: str = "application/json"
-    ) -> Json:
+    def patiently(self, attempt: Callable[[], T], writing: bool) -> T:
+        """Repeat an attempt that raises `TransientError`, with back-off, for a limited time."""
+        deadline = time.monotonic() + (WRITE_SECONDS if writing else READ_SECONDS)
+        pause = _FIRST_PAUSE
+        while True:
+            address = self._addresses[0]
+            try:
+                return attempt()
+            except TransientError:
+                self._try_last(address)  # It may be the one node that is cut off from the rest.
+                if time.monotonic() + pause > deadline:
+                    raise
+            time.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+    def send(self, request: Request) -> Json:
         """The reply of the first host that gives one."""
         unreachable: dict[Address, UnreachableError] = {}
         for address in self._addresses * _ROUNDS:
             try:
-                return self._send_to(address, method, target, body, media_type)
+                return self._send_to(address, request)
             except UnreachableError as error:
                 unreachable[address] = error
                 self._try_last(address)
-            except TransientError:
-                self._try_last(address)
-                raise
         raise UnreachableError("\n".join(map(str, unreachable.values()))) from unreachable[address]
 
     def close(self) -> None:
@@ -75,10 +75,8 @@ class Connection:
             while self._clients:
                 self._clients.popitem()[1].close()
 
-    def _send_to(
-        self, address: Address, method: str, target: str, body: bytes | None, media_type: str
-    ) -> Json:
-        reply = self._client(address).send(method, target, body, media_type)
+    def _send_to(self, address: Address, request: Request) -> Json:
+        reply = self._client(address).send(request)
         if reply.status == 401:
             raise EngineError(_not_let_in(address))
         if reply.status >= 400:

@@ -1,6 +1,7 @@
 """What a server's refusal means: whether to try again, and what to tell the user."""
 
 import json
+import ssl
 from textwrap import shorten
 from typing import Any
 
@@ -79,6 +80,36 @@ def incomplete(server: str, reply: dict[str, Any]) -> TransientError | None:
     return TransientError(
         f"The search server at {server} answered only in part: {cause}. "
         "Check the cluster's health, and try again."
+    )
+
+
+def no_answer(host: str, error: BaseException) -> UnreachableError:
+    """The exception for a client's own, which wraps the socket's in several layers."""
+    inner: BaseException | None = error
+    while inner and not isinstance(inner, OSError):
+        inner = inner.__cause__ or inner.__context__
+    match inner:
+        case ssl.SSLCertVerificationError(verify_message=message):
+            cause = (
+                f"its certificate is not trusted ({message.rstrip('.')}). Use a host name that the "
+                "certificate lists, and give its CA with --ca-file."
+            )
+        case ssl.SSLError():
+            cause = "TLS failed. If the server has no TLS, start the URL with http://."
+        case TimeoutError():
+            cause = "it did not answer in time. Check that it is running and not overloaded."
+        case OSError(strerror=str(reason)) if not isinstance(inner, ConnectionResetError):
+            cause = f"{reason}. Check that it is running, and that the URL is right."
+        case _:
+            cause = "no whole reply came. Check that it is running"
+            cause += ", and whether it wants https://." if host.startswith("http:") else "."
+    return UnreachableError(f"Can't reach the search server at {host}: {cause}")
+
+
+def not_a_search_server(host: str, status: int) -> UnreachableError:
+    return UnreachableError(
+        f"{host} answered ({status}), but not as Elasticsearch or OpenSearch does. Check that the "
+        "server is up, and that the URL has its HTTP port (usually 9200) and no index name."
     )
 
 

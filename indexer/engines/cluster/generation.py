@@ -4,8 +4,13 @@ import re
 from contextlib import suppress
 
 from es_mappings import FORMAT_VERSION, index_body
-from indexer.engines.cluster.connection import Connection, Json
-from indexer.engines.cluster.failures import IndexExistsError, MissingIndexError
+from indexer.engines.cluster.connection import Connection
+from indexer.engines.cluster.failures import (
+    IndexExistsError,
+    MissingIndexError,
+    not_a_search_server,
+)
+from indexer.engines.cluster.messages import Json, Request
 from indexer.engines.server_settings import ServerSettings
 from indexer.errors import EngineError
 
@@ -42,8 +47,8 @@ class Generation:
         # Until replicas have started, one node holds the only copy. The wait needs a privilege
         # that writing does not, and if it fails for another reason, the first write says why.
         with suppress(EngineError):
-            wait = "wait_for_no_initializing_shards=true&wait_for_status=yellow&timeout=30s"
-            self._connection.send("GET", f"/_cluster/health/{self.index}?{wait}", None)
+            wait = "wait_for_no_initializing_shards=true&wait_for_status=yellow&timeout=25s"
+            self._connection.send(Request("GET", f"/_cluster/health/{self.index}?{wait}"))
 
     def verify(self) -> None:
         meta = self._metas(self.index).get(self.index, {})
@@ -60,12 +65,7 @@ class Generation:
             )
 
     def publish(self) -> None:
-        alias = self._settings.alias
-        others = [index for index in self._only_ours(alias) if index != self.index]
-        actions: list[Json] = [{"remove": {"index": index, "alias": alias}} for index in others]
-        # An alias has at most one write index, so of two owners that race here, one is refused.
-        actions.append({"add": {"index": self.index, "alias": alias, "is_write_index": True}})
-        self._connection.request("POST", "/_aliases", {"actions": actions})
+        self._connection.patiently(self._swap_alias, writing=True)
 
     def drop(self) -> None:
         for index in self._only_ours(self.index):
@@ -75,6 +75,14 @@ class Generation:
         for index, meta in self._metas(f"{self._settings.alias}-*").items():
             if index != self.index and meta.get("owner") == self._owner:
                 self._delete(index)
+
+    def _swap_alias(self) -> None:
+        alias = self._settings.alias
+        others = [index for index in self._only_ours(alias) if index != self.index]
+        actions: list[Json] = [{"remove": {"index": index, "alias": alias}} for index in others]
+        # An alias has at most one write index, so of two owners that race here, one is refused.
+        actions.append({"add": {"index": self.index, "alias": alias, "is_write_index": True}})
+        self._connection.send(Request.of("POST", "/_aliases", {"actions": actions}, writing=True))
 
     def _only_ours(self, name: str) -> list[str]:
         """The indices that a name or alias stands for. Refuses if one is not this folder's."""
@@ -95,6 +103,8 @@ class Generation:
 
     def _metas(self, pattern: str) -> dict[str, Json]:
         reply = self._connection.request("GET", f"/{pattern}/_mapping?expand_wildcards=open,closed")
+        if not all(isinstance(about, dict) and "mappings" in about for about in reply.values()):
+            raise not_a_search_server(self._connection.name, 200)
         return {index: about["mappings"].get("_meta", {}) for index, about in reply.items()}
 
     def _delete(self, index: str) -> None:

@@ -1,0 +1,36 @@
+# One Elasticsearch node for trying askalike on this machine. It has no password and no TLS,
+# so its port is open to 127.0.0.1 only.
+#
+#   docker compose up --detach --wait elasticsearch
+#   askalike index DUMP --index forum.index --elasticsearch http://127.0.0.1:9200
+services:
+  elasticsearch:
+    image: docker.elastic.co/elasticsearch/elasticsearch:9.4.4
+    environment:
+      discovery.type: single-node
+      xpack.security.enabled: "false"
+      xpack.ml.enabled: "false"
+      ES_JAVA_OPTS: -Xms1g -Xmx1g
+      # The defaults are shares of the disk, and stop writes on a large one that still has room.
+      cluster.routing.allocation.disk.watermark.low: 3gb
+      cluster.routing.allocation.disk.watermark.high: 2gb
+      cluster.routing.allocation.disk.watermark.flood_stage: 1gb
+    ports:
+      - 127.0.0.1:9200:9200
+    volumes:
+      - elasticsearch-data:/usr/share/elasticsearch/data
+    healthcheck:
+      test:
+        - CMD
+        - curl
+        - --fail
+        - --silent
+        - http://127.0.0.1:9200/_cluster/health?wait_for_status=yellow&timeout=4s
+      interval: 5s
+      timeout: 5s
+      retries: 12
+      start_period: 90s
+    restart: unless-stopped
+
+volumes:
+  elasticsearch-data:

@@ -1,0 +1,67 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from indexer.engines.cluster import connection
+from indexer.engines.embedded import EmbeddedEngine
+from indexer.language import Language
+from tests.fault_proxy import FaultProxy
+from tests.indexer.engines.forum import Server
+
+
+@pytest.fixture(autouse=True)
+def no_credentials(monkeypatch):
+    for name in ("USER", "PASSWORD", "API_KEY", "HOSTS"):
+        monkeypatch.delenv(f"ASKALIKE_ES_{name}", raising=False)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(connection, "WRITE_SECONDS", 0.2)
+    monkeypatch.setattr(connection, "READ_SECONDS", 0.2)
+
+
+@pytest.fixture(params=["opensearch-py", "elasticsearch-py"])
+def client(request):
+    return request.param
+
+
+@pytest.fixture
+def new_proxy(server_url, client):
+    with ExitStack() as stack:
+        disguised = client == "elasticsearch-py"
+        yield lambda tls=None: stack.enter_context(FaultProxy(server_url, disguised, tls))
+
+
+@pytest.fixture
+def proxy(new_proxy):
+    return new_proxy()
+
+
+@pytest.fixture
+def server(server_url, proxy):
+    """Makes engines that go through `proxy`, once for each client."""
+    with closing(Server(server_url, proxy.url)) as server:
+        yield server
+
+
+@pytest.fixture(params=["embedded", "opensearch-py", "elasticsearch-py"])
+def engines(request, tmp_path):
+    """Has `create(language)` and `open()`, once for each kind of engine."""
+    if request.param == "embedded":
+        yield _Folder(tmp_path)
+        return
+    through = "server_url" if request.param == "opensearch-py" else "elasticsearch_url"
+    with closing(Server(*map(request.getfixturevalue, ("server_url", through)))) as server:
+        yield server
+
+
+class _Folder:
+    def __init__(self, path):
+        self._path = path
+
+    def create(self, language="english"):
+        return EmbeddedEngine.create(self._path, Language(language))
+
+    def open(self):
+        return EmbeddedEngine.open(self._path, Language())
