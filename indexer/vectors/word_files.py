@@ -17,7 +17,7 @@ _Row = tuple[str, NDArray[np.float32]]
 _Stream = io.BufferedReader | gzip.GzipFile
 
 _HEADER = re.compile(rb"(\d{1,12})[ \t]+(\d{1,12})\s*")
-_TEXT_ROW = re.compile(rb"\s*\S+[ \t]+[-+.\w \t]{3,}\s*")
+_TEXT_ROW = re.compile(rb"\s*\S+(?:[ \t]+[-+.\w]+)+\s*")
 _MOST_DIMENSIONS = 4096
 _LONGEST_LINE = 2**18
 _LONGEST_WORD = 1024
@@ -61,18 +61,23 @@ def _rows(file: _Stream) -> Iterator[_Row]:
     promised, dimensions = map(int, header.groups())
     if not 0 < dimensions <= _MOST_DIMENSIONS:
         raise ValueError(f"line 1 gives {dimensions} dimensions, outside 1 to {_MOST_DIMENSIONS}")
-    is_text = _TEXT_ROW.fullmatch(file.readline(_LONGEST_LINE))
+    row = next((line for line in _lines(file) if line.strip()), b"")
+    is_text = len(row.split()) > min(dimensions, 2) and _TEXT_ROW.fullmatch(row)
     file.seek(len(first))
     found = 0
-    for row in _text_rows(file, 2, dimensions) if is_text else _binary_rows(file, dimensions):
+    for entry in _text_rows(file, 2, dimensions) if is_text else _binary_rows(file, dimensions):
         found += 1
-        yield row
+        yield entry
     if found < promised:
         raise ValueError(f"it is cut short, with {found:,} of its {promised:,} words")
 
 
+def _lines(file: _Stream) -> Iterator[bytes]:
+    return iter(partial(file.readline, _LONGEST_LINE), b"")
+
+
 def _text_rows(file: _Stream, first_line: int, dimensions: int | None) -> Iterator[_Row]:
-    for number, line in enumerate(iter(partial(file.readline, _LONGEST_LINE), b""), first_line):
+    for number, line in enumerate(_lines(file), first_line):
         if len(line) == _LONGEST_LINE:
             raise ValueError(f"line {number} is longer than {_LONGEST_LINE:,} bytes")
         if not (cells := line.split()):

@@ -1,5 +1,6 @@
 """Random forests: grown by scikit-learn, kept and run as plain arrays."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -41,7 +42,9 @@ class Forest:
         # Growing in steps gives the same trees as one call, and progress to show.
         sizes = [*range(_TREES_A_STEP, forest.n_estimators, _TREES_A_STEP), forest.n_estimators]
         for size in track(sizes, "Growing trees"):
-            forest.set_params(n_estimators=size).fit(rows, labels)
+            # scikit-learn's threads race to restore the warning filters, and can leave none.
+            with warnings.catch_warnings():
+                forest.set_params(n_estimators=size).fit(rows, labels)
         return cls._of([estimator.tree_ for estimator in forest.estimators_])
 
     @classmethod

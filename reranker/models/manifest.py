@@ -31,8 +31,8 @@ class Manifest:
         """Raises ValueError where the file is damaged."""
         try:
             contents = json.loads((folder / MANIFEST).read_bytes())
-        except RecursionError as error:
-            raise ValueError(f"{MANIFEST} is nested too deeply") from error
+        except (ValueError, RecursionError) as error:
+            raise ValueError(f"{MANIFEST} is not JSON") from error
         match contents:
             case {"format": int(version)} if version > FORMAT:
                 raise AskalikeError(

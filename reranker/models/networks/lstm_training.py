@@ -17,7 +17,9 @@ from reranker.models.settings import Recurrent
 from reranker.models.word_learning import lexicon_for
 from reranker.shortlist import Example
 
-_MOST_EPOCHS, _EPOCHS_WITHOUT_DEV, _PATIENCE = 12, 5, 2
+_EPOCHS, _PATIENCE = 5, 2
+# Where a dev set guards against overfitting, fewer pairs may get more epochs.
+_MOST_EPOCHS, _PAIR_BUDGET = 12, 500_000
 
 
 def train(name: str, settings: Recurrent, training: Training) -> LstmModel:
@@ -35,7 +37,8 @@ def train(name: str, settings: Recurrent, training: Training) -> LstmModel:
             return 1 - float(roc_auc_score(labels, model.scores(dev)))
 
         can_stop = has_both(labels)
-        epochs = range(1, 1 + (_MOST_EPOCHS if can_stop else _EPOCHS_WITHOUT_DEV))
+        affordable = min(_MOST_EPOCHS, max(_EPOCHS, _PAIR_BUDGET // len(learner.labels)))
+        epochs = range(1, 1 + (affordable if can_stop else _EPOCHS))
         fit(model.network, epochs, learner.run_epoch, dev_error if can_stop else None, _PATIENCE)
     return model
 

@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from reranker.models.networks.batches import Batch, Padded
+from reranker.models.networks.batches import Batch
 from reranker.models.networks.pairings import Attention, Concat, DistanceAngle, WordByWord
 from reranker.models.settings import Recurrent
 
@@ -42,22 +42,18 @@ class LstmNetwork(nn.Module):
         queries, candidates = batch.queries, batch.candidates
         # Packing is slower, but nothing else gives the cell state at each query's last word.
         packed = pack_padded_sequence(
-            self._vectors(queries), queries.lengths.cpu(), batch_first=True, enforce_sorted=False
+            self.words(queries.rows), queries.lengths.cpu(), batch_first=True, enforce_sorted=False
         )
         outputs, state = self.lstms[0](packed)
         y, _ = pad_packed_sequence(outputs, batch_first=True, total_length=queries.rows.shape[1])
         state = tuple(batch.per_pair(part, dim=1) for part in state)
-        h, _ = self.lstms[-1](self._vectors(candidates), state)
+        h, _ = self.lstms[-1](self.words(candidates.rows), state)
         y, y_padding = batch.per_pair(y), batch.per_pair(queries.is_padding)
         pair, attention = self.pairing(y, y_padding, h, candidates.is_padding, candidates.last(h))
         return pair, attention
 
     def _read_apart(self, batch: Batch) -> Tensor:
-        first = batch.queries.last(self.lstms[0](self._vectors(batch.queries))[0])
-        second = batch.candidates.last(self.lstms[-1](self._vectors(batch.candidates))[0])
+        first = batch.queries.last(self.lstms[0](self.words(batch.queries.rows))[0])
+        second = batch.candidates.last(self.lstms[-1](self.words(batch.candidates.rows))[0])
         pair: Tensor = self.pairing(batch.per_pair(first), second)
         return pair
-
-    def _vectors(self, questions: Padded) -> Tensor:
-        vectors: Tensor = self.dropout(self.words(questions.rows))
-        return vectors
