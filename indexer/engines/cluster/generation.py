@@ -44,11 +44,10 @@ class Generation:
             self._connection.request("PUT", f"/{self.index}", body)
         except IndexExistsError:
             self._only_ours(self.index)  # Our own first attempt, if its reply was lost.
-        # Until replicas have started, one node holds the only copy. The wait needs a privilege
-        # that writing does not, and if it fails for another reason, the first write says why.
+        # The wait needs a privilege that writing does not. If it fails for another reason, the
+        # first write says why.
         with suppress(EngineError):
-            wait = "wait_for_no_initializing_shards=true&wait_for_status=yellow&timeout=25s"
-            self._connection.send(Request("GET", f"/_cluster/health/{self.index}?{wait}"))
+            self._wait_for_replicas()
 
     def verify(self) -> None:
         meta = self._metas(self.index).get(self.index, {})
@@ -75,6 +74,16 @@ class Generation:
         for index, meta in self._metas(f"{self._settings.alias}-*").items():
             if index != self.index and meta.get("owner") == self._owner:
                 self._delete(index)
+
+    def _wait_for_replicas(self) -> None:
+        """Creating waits only for primaries, and then one node's loss would lose writes."""
+        health = f"/_cluster/health/{self.index}"
+        nodes = self._connection.send(Request("GET", health))["number_of_data_nodes"]
+        replicas = 1 if self._settings.replicas is None else self._settings.replicas
+        copies = self._settings.shards * min(nodes, 1 + replicas)
+        self._connection.send(
+            Request("GET", f"{health}?wait_for_active_shards={copies}&timeout=25s")
+        )
 
     def _swap_alias(self) -> None:
         alias = self._settings.alias

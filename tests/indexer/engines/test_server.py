@@ -1,5 +1,6 @@
 """Ranking like the embedded engine, and touching only the folder's own indices."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from indexer.engines.embedded import EmbeddedEngine
 from indexer.errors import EngineError
 from indexer.language import LANGUAGES, Language
+from tests.fault_proxy import Response
 from tests.indexer.engines.forum import OWNER, Server, document, found, random_forum, stouts
 
 # A title, and a query that shares a stem or a pair of characters with it.
@@ -68,6 +70,17 @@ def test_each_product_is_reached_through_its_own_client(server, proxy, client):
         client = "elasticsearch-py"
     server.holding(stouts(1))
     assert proxy.sent("_bulk")[0].headers["user-agent"].startswith(client)
+
+
+def test_a_new_index_waits_for_as_many_copies_as_the_nodes_can_hold(server, proxy):
+    def three_nodes(request, forward):
+        return Response.of(200, {"number_of_data_nodes": 3})
+
+    proxy.inject("_cluster/health", three_nodes)
+    for replicas in None, 0, 5:
+        server.create(shards=2, replicas=replicas)
+    waits = [re.search(r"shards=(\d+)", each.target)[1] for each in proxy.sent("wait_for_active")]
+    assert waits == ["4", "2", "6"]
 
 
 def test_shards_and_replicas_are_as_asked(direct):
