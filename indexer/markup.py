@@ -8,7 +8,7 @@ import html
 import re
 from typing import Literal
 
-Markup = Literal["html", "any", "none"]
+Markup = Literal["html", "any"]
 
 _BLOCKS = (
     "p|div|br|hr|li|ul|ol|dl|dt|dd|h[1-6]|pre|blockquote|table|thead|tbody|tfoot|tr|td|th|aside|"
@@ -16,7 +16,7 @@ _BLOCKS = (
 )
 _INLINE = "a|b|i|u|s|em|strong|code|kbd|tt|span|font|sub|sup|del|ins|strike|small|big|mark|abbr|o:p"
 # Not in mixed case, and attributes have values: `List<Table>` and `a <b and c> d` are no tags.
-_ATTRIBUTES = r"""(?:\s++[\w:-]++=(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"']++)[^<>]*+)?\s*+/?>"""
+_ATTRIBUTES = r"""(?:\s++[\w:-]++=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>"']++)[^<>]*+)?\s*+/?>"""
 _BLOCK_TAG = re.compile(rf"</?(?:{_BLOCKS}|{_BLOCKS.upper()}){_ATTRIBUTES}")
 _INLINE_TAG = re.compile(rf"</?(?:{_INLINE}|{_INLINE.upper()}){_ATTRIBUTES}")
 _ANY_TAG = re.compile(r"</?[a-z][a-z0-9:-]*+(?:\s[^<>]*+)?/?>")
@@ -39,9 +39,11 @@ _BANNER = re.compile(
 # Discourse's previews of other pages, and its quotes from other topics.
 _PREVIEW = re.compile(r'<aside\s[^<>]{0,200}?class="(?:onebox|quote).*?(?:</aside>|\Z)', re.DOTALL)
 
-_CODE_MARK = re.compile(r"\{(?:code|noformat)(?::[^{}\n]{0,200})?\}|`++|~~~++")
+_CODE_MARK = re.compile(r"\{(code|noformat|html)(?::[^{}\n]{0,200})?\}|`++|~~~++")
+_CODE_STARTS = ("`", "{code", "{noformat", "{html", "~~~")
+_LONGEST_SPAN = 500
 _FENCE_LANGUAGE = re.compile(r"\A[\w+#-]{0,20}\n")
-_JIRA_MACRO = re.compile(r"\{(?:(?:color|panel|quote|anchor|html)(?::[^{}\n]{0,200})?|[*_+-])\}")
+_JIRA_MACRO = re.compile(r"\{(?:(?:color|panel|quote|anchor)(?::[^{}\n]{0,200})?|[*_+-])\}")
 _JIRA_MONOSPACE = re.compile(r"\{\{([^{}\n]++)\}\}")
 _JIRA_IMAGE = re.compile(r"![^!\n|]{1,200}\.(?i:png|jpe?g|gif|bmp|svg)(?:\|[^!\n]{0,200})?!")
 _JIRA_LINK = re.compile(r"\[(?:([^\[\]|\n]*+)\|)?((?:https?://|mailto:|[~^])[^\[\]\n]*+)\]")
@@ -63,9 +65,9 @@ def plain_text(text: str, markup: Markup = "any") -> str:
     """The words of a body. With "any", only what is surely markup is taken for it."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if markup == "html" or (markup == "any" and _is_html_document(text)):
+    if markup == "html" or _is_html_document(text):
         text = _from_html(text, whole=True)
-    elif markup == "any":
+    else:
         text = _from_mixed(text)
     return text.strip()
 
@@ -94,30 +96,38 @@ def _unescaped(text: str) -> str:
 
 
 def _from_mixed(text: str) -> str:
-    if "`" not in text and "{code" not in text and "{noformat" not in text and "~~~" not in text:
-        return _from_prose(f"\n{text}")
     text = f"\n{text}"
+    if not any(start in text for start in _CODE_STARTS):
+        return _from_prose(text)
     parts = []
     done = 0
     while mark := _CODE_MARK.search(text, done):
         parts.append(_from_prose(text[done : mark.start()]))
-        code, done = _code(text, mark)
+        code, done = _jira_block(text, mark) if mark[1] else _markdown_code(text, mark)
         parts.append(code)
     return "".join(parts) + _from_prose(text[done:])
 
 
-def _code(text: str, mark: re.Match[str]) -> tuple[str, int]:
-    """The code that a mark opens, and where the text goes on. An unclosed block runs to the end."""
-    opener, start = mark[0], mark.end()
-    if len(opener) < 3:
-        end = text.find(opener, start, start + 500)
+def _jira_block(text: str, mark: re.Match[str]) -> tuple[str, int]:
+    """The text of a block, and where the body goes on. An unclosed block runs to the end."""
+    end = text.find("{" + mark[1], mark.end())
+    while end >= 0 and not _CODE_MARK.match(text, end):
+        end = text.find("{" + mark[1], end + 1)
+    end, after = (len(text), len(text)) if end < 0 else (end, text.index("}", end) + 1)
+    block = text[mark.end() : end]
+    return f"\n{_from_html(block, whole=True) if mark[1] == 'html' else block}\n", after
+
+
+def _markdown_code(text: str, mark: re.Match[str]) -> tuple[str, int]:
+    fence, start = mark[0], mark.end()
+    if len(fence) < 3:
+        end = text.find(fence, start, start + _LONGEST_SPAN)
         closed = end >= 0 and "\n" not in text[start:end]
-        return (text[start:end], end + len(opener)) if closed else (opener, start)
-    closer = opener if opener[0] != "{" else "{code}" if opener[1] == "c" else "{noformat}"
-    end = text.find(closer, start)
+        return (text[start:end], end + len(fence)) if closed else (fence, start)
+    end = text.find(fence, start)
     end = len(text) if end < 0 else end
-    code = text[start:end] if opener[0] == "{" else _FENCE_LANGUAGE.sub("", text[start:end])
-    return f"\n{code}\n", end + len(closer)
+    code = _FENCE_LANGUAGE.sub("", text[start:end])
+    return f"\n{code}\n", end + len(fence)
 
 
 def _from_prose(text: str) -> str:

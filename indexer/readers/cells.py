@@ -1,4 +1,4 @@
-"""Checked ids, text and tags from whatever a cell holds."""
+"""Checked text, ids and tags from whatever a cell holds."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -12,8 +12,11 @@ from indexer.readers.rows import BadRecordError, shown
 
 # How databases, R, pandas and people write that a cell is empty.
 _NOTHING = {"", "null", "none", "nan", "nat", "na", "n/a", "#n/a", "<na>", "\\n", "-", "---"}
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+GROUPED = re.compile(r"[1-9]\d{0,2}(?:[, '\xa0\u202f]\d{3}){1,5}")
+_WHOLE = re.compile(r"(\d+)\.0")
+_EXPONENT = re.compile(r"(\d)[.,](\d+)E\+(\d\d)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*+[mK]")
 _ANGLED_TAG = re.compile(r"<([^<>]+)>")
 _SEPARATOR = re.compile(r"[,;|\n]")
 
@@ -25,13 +28,13 @@ def is_missing(value: object) -> bool:
 
 
 def to_text(value: Any, field: str) -> str:
-    """Text with no NUL and no lone surrogate, which stores and engines can't hold."""
+    """Text with no NUL and no lone surrogate, which stores can't hold, and no colour codes."""
     if not isinstance(value, str):
         value = _written(value, field)
     if len(value) > limits.RECORD_SIZE:
         raise BadRecordError(limits.TOO_LARGE)
     text: str = value if value.isascii() else value.encode(errors="ignore").decode()
-    return text.replace("\0", "")
+    return (_COLOUR_CODE.sub("", text) if "\x1b" in text else text).replace("\0", "")
 
 
 def _written(value: Any, field: str) -> str:
@@ -52,14 +55,26 @@ def _written(value: Any, field: str) -> str:
 
 
 def to_id(value: Any) -> str:
+    """A whole number that a spreadsheet wrote as 1234.0, 1,234 or 1.234E+03 is 1234."""
     text = to_text(value, "id").strip()
     if not text:
         raise BadRecordError("the id is missing")
-    if isinstance(value, bool) or _CONTROL.search(text):
+    fractional = isinstance(value, float) and not value.is_integer()
+    if isinstance(value, bool) or fractional or _CONTROL.search(text):
         raise BadRecordError(f"{shown(value)} can't be an id")
-    if _ROUNDED.fullmatch(text):
-        raise BadRecordError(f"a spreadsheet has rounded the id to {text}; save it as text")
+    if isinstance(value, str) and text[0].isdecimal() and not text.isdecimal():
+        text = _plain_number(checked_length(text))
     return checked_length(text)
+
+
+def _plain_number(text: str) -> str:
+    if GROUPED.fullmatch(text):
+        return "".join(filter(str.isdecimal, text))
+    if exponent := _EXPONENT.fullmatch(text):
+        if len(exponent[2]) < int(exponent[3]):
+            raise BadRecordError(f"a spreadsheet has rounded the id to {text}; save it as text")
+        return exponent[1] + exponent[2][: int(exponent[3])]
+    return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def checked_length(question_id: str) -> str:
@@ -68,31 +83,18 @@ def checked_length(question_id: str) -> str:
     return question_id
 
 
-def to_related_ids(value: Any, own_id: str) -> list[str]:
-    """The ids in a cell. `#12`, `12.0` and `12 13` are undone unless ids here look like that."""
-    if not isinstance(value, str):
-        given = (part for part in _parts(value) if part is not False)
-        return [to_id(part) for part in given if to_text(part, "id").strip()]
-    parts = _split(value)
-    if " " not in own_id:
-        parts = [word for part in parts for word in part.split()]
-    if not own_id.startswith("#"):
-        parts = [part.removeprefix("#") for part in parts]
-    if "." not in own_id:
-        parts = [part.removesuffix(".0") for part in parts]
-    return [to_id(part) for part in parts if not is_missing(part)]
-
-
 def to_tags(cells: Iterable[Any]) -> tuple[str, ...]:
     """From lists, objects with a name, `<a><b>`, `|a|b|`, `a, b` or `['a', 'b']`."""
     tags: dict[str, None] = {}
     for cell in cells:
         if not isinstance(cell, str):
-            parts = _parts(cell)
+            parts = to_list(cell)
         elif is_missing(cell):
             continue
         else:
-            parts = (cell.lstrip().startswith("<") and _ANGLED_TAG.findall(cell)) or _split(cell)
+            parts = (cell.lstrip().startswith("<") and _ANGLED_TAG.findall(cell)) or split_list(
+                cell
+            )
         for part in parts:
             name = part.get("name") if isinstance(part, dict) else part
             tags[to_text(name, "tag").strip()] = None
@@ -102,7 +104,7 @@ def to_tags(cells: Iterable[Any]) -> tuple[str, ...]:
     return tuple(tags)
 
 
-def _parts(value: Any) -> list[Any]:
+def to_list(value: Any) -> list[Any]:
     if isinstance(value, list):
         return value
     if hasattr(value, "tolist"):
@@ -113,7 +115,7 @@ def _parts(value: Any) -> list[Any]:
     return [value] if single else list(value)
 
 
-def _split(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     text = text.strip()
     if text[:1] + text[-1:] in ("[]", "{}"):
         return [part.strip(" '\"") for part in _SEPARATOR.split(text[1:-1])]

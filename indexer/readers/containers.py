@@ -12,8 +12,10 @@ from indexer.readers.spreadsheets import excel_rows, parquet_rows
 from indexer.readers.tables import table_rows
 from indexer.readers.xml_stream import xml_elements
 
-_JSON = re.compile(r'\s*(?:\{|\[\s*(?:[\[{"\]]|$))')
+# A comment line makes it bad JSON, which is a more useful verdict than bad CSV.
+_JSON = re.compile(r'(?:\s*+(?://|#|```).*\n){0,9}\s*+(?:\{|\[\s*(?:[\[{"\]]|$))')
 _XML = re.compile(r"\s*<[?!A-Za-z]")
+_WEB_PAGE = re.compile(r"\s*<(?:!doctype )?html", re.IGNORECASE)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -27,7 +29,7 @@ def xml_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
         yield mapping_row(element.attrib | children, place)
     if empty and "<postlinks" not in file.head_text().lower():
         raise AskalikeError(
-            f"{file.name} is XML or HTML with no questions in it. "
+            f"{file.name} is XML with no questions in it. "
             "Give a Stack Exchange Posts.xml or a SemEval file, or export as CSV or JSON."
         )
 
@@ -59,4 +61,8 @@ def _recognised(file: DumpFile) -> str:
     if file.head.startswith(b"PK\x03\x04"):
         return "excel"
     head = file.head_text()
+    if _WEB_PAGE.match(head):
+        raise AskalikeError(
+            f"{file.name} is a web page, perhaps a sign-in or an error. Download the export again."
+        )
     return "json" if _JSON.match(head) else "xml" if _XML.match(head) else "csv"

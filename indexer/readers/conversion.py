@@ -1,20 +1,23 @@
 """Checked questions and links from the rows of one source."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from indexer.errors import AskalikeError
 from indexer.markup import plain_text
 from indexer.readers.addresses import page_address
-from indexer.readers.cells import is_missing, to_id, to_related_ids, to_tags, to_text
+from indexer.readers.cells import is_missing, to_id, to_tags, to_text
 from indexer.readers.dates import AmbiguousDateError, to_date
 from indexer.readers.formats.interface import Reference
 from indexer.readers.layout import Columns, Layout
-from indexer.readers.links import to_kind, with_header
+from indexer.readers.links import to_kind, to_related_ids, with_header
 from indexer.readers.options import ReadOptions
 from indexer.readers.rows import BadRecordError, Cells, Reading, Row, listed
 from indexer.readers.tally import Record, SourceSummary
 from indexer.records import Link, Question
+
+_FOOTER = re.compile(r"\W+|(?:(?:grand )?totals?|sum|count|generated|exported)\b.*", re.IGNORECASE)
 
 
 class UnknownTableError(AskalikeError):
@@ -95,22 +98,28 @@ class Conversion:
         if "title" not in found and "body" not in found:
             raise BadRecordError("the record has neither a title nor a body")
         numbered = "id" not in layout.columns.question
-        own_id = to_id(found.get("id", self._row_number if numbered else None))
+        id_cell = found.get("id", self._row_number if numbered else None)
+        own_id = to_id(id_cell)
+        title = " ".join(to_text(found.get("title"), "title").split())
+        body = to_text(found.get("body"), "body")
+        if not title and not body and _FOOTER.fullmatch(own_id):
+            self.reading.tally.left_out["totals and other footer rows"] += 1
+            return
         written_url = "" if is_missing(found.get("url")) else to_text(found["url"], "URL").strip()
         url = page_address(written_url, own_id, layout.base_url, layout.format)
         if written_url and not url:
             self.reading.tally.left_out["URLs that don't start with http (see --base-url)"] += 1
         yield Question(
             self.rename(own_id),
-            " ".join(to_text(found.get("title"), "title").split()),
-            plain_text(to_text(found.get("body"), "body"), layout.format.markup),
+            title,
+            plain_text(body, layout.format.markup),
             to_tags(cells[key] for key in columns.tags),
             to_date(found.get("created"), layout.date_order),
             url,
         )
         if "duplicate_of" in found:
-            yield from self._links(own_id, [Reference(found["duplicate_of"], "duplicate")], layout)
-        yield from self._links(own_id, layout.format.references(cells), layout)
+            yield from self._links(id_cell, [Reference(found["duplicate_of"], "duplicate")], layout)
+        yield from self._links(id_cell, layout.format.references(cells), layout)
 
     def _table_links(self, cells: Cells, columns: Columns, layout: Layout) -> list[Link]:
         found = {field: cells[key] for field, key in columns.link.items()}
@@ -119,14 +128,21 @@ class Conversion:
             self.reading.tally.left_out["pairs marked as unrelated"] += 1
             return []
         reference = Reference(found["related_id"], kind, found.get("created"))
-        links = self._links(to_id(found["link_id"]), [reference], layout)
+        links = self._links(found["link_id"], [reference], layout)
         if not links:
             self.reading.tally.left_out["links with no second id"] += 1
         return links
 
-    def _links(self, own_id: str, references: Iterable[Reference], layout: Layout) -> list[Link]:
+    def _links(
+        self, id_cell: object, references: Iterable[Reference], layout: Layout
+    ) -> list[Link]:
         return [
-            Link(self.rename(own_id), self.rename(other), kind, to_date(created, layout.date_order))
+            Link(
+                self.rename(to_id(id_cell)),
+                self.rename(other),
+                kind,
+                to_date(created, layout.date_order),
+            )
             for related, kind, created in references
-            for other in to_related_ids(related, own_id)
+            for other in to_related_ids(related, to_text(id_cell, "id").strip())
         ]

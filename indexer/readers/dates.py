@@ -100,9 +100,7 @@ def _from_text(text: str, order: DateOrder | None) -> datetime:
     if parts := _DAY_AND_MONTH.match(text):
         own = shown_order([text])
         if order and own and own != order:
-            raise BadRecordError(
-                f"the date {shown(text)} is not in the order {order}, as others are"
-            )
+            raise BadRecordError(f"{shown(text)} breaks the date order {order}")
         # No country writes the month first with dots.
         order = order or own or ("dmy" if parts[2] == "." else None)
         if order is None and int(parts[1]) != int(parts[3]):

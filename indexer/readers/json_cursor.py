@@ -9,6 +9,7 @@ from indexer.readers.rows import BadRecordError
 
 CHUNK = 1 << 18
 _SPACE = re.compile(r"[\s\ufeff]*")
+_INDENTED = re.compile(r"\{[ \t\r]*\n")
 _DECODE = json.JSONDecoder().raw_decode
 
 
@@ -44,21 +45,24 @@ class Cursor:
         return found
 
     def value(self, longest: int = limits.RECORD_SIZE) -> Any:
-        """The next value. Raises OverflowError, and stays in place, if it is too long."""
+        """The next value, or OverflowError if too long. A fault in indented JSON moves us to it."""
         self.peek()
         while True:
             try:
                 value, end = _DECODE(self._window, self._at)
             except json.JSONDecodeError as error:
                 # No token spans lines, so a fault before a line's end is not the window's.
-                if self._window.find("\n", error.pos) >= 0:
-                    raise BadRecordError(
-                        f"not valid JSON ({error.msg.removesuffix(' at')})"
-                    ) from None
-                if len(self._window) - self._at > longest:
+                cut = self._window.find("\n", error.pos) < 0
+                if cut and len(self._window) - self._at > longest:
                     raise OverflowError from None
-                if not self._more():
-                    raise BadRecordError("the JSON is not valid, or is cut short") from None
+                offset = error.pos - self._at
+                if not cut or not self._more():
+                    if _INDENTED.match(self._window, self._at):
+                        self._at += offset
+                    cause = "not valid, or is cut short" if cut else "not valid"
+                    raise BadRecordError(
+                        f"the JSON is {cause} ({error.msg.removesuffix(' at')})"
+                    ) from None
             except RecursionError:
                 raise BadRecordError(limits.TOO_DEEP) from None
             except ValueError:

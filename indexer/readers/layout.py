@@ -72,7 +72,7 @@ class Layout:
         wanted = _wanted({**QUESTION_COLUMNS, **self.format.columns}, chosen)
         question = {} if self._only_links else match_columns(keys, wanted)
         link = {}
-        if "title" not in question:
+        if "title" not in question and "body" not in question:
             link = match_link_columns(in_order, _wanted(LINK_COLUMNS, chosen), self._only_links)
         return Columns(question, tuple(key for key in wanted["tags"] if key in keys), link)
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from indexer.readers.cells import is_missing, to_text
+from indexer.readers.cells import GROUPED, is_missing, split_list, to_id, to_list, to_text
 from indexer.readers.columns import QUESTION_COLUMNS, Names, match_columns
 from indexer.readers.rows import BadRecordError, Row, make_row, shown
 from indexer.records import LinkKind
@@ -12,9 +12,10 @@ from indexer.records import LinkKind
 _LINKED = re.compile(
     "link|relat|similar|refer|see.?also|block|clon|depend|caus|includ|contain|requir|supersed"
 )
-_NEGATIVE = re.compile(r"(?:0|false|no|n)$|no[nt]|un|irr")
+_NEGATIVE = re.compile(r"(?:0|false|no|n)$|(?:no[nt]|un|ir).?(?:a )?(?:dup|rel|link)")
 _POSITIVE = {"1", "true", "yes", "y"}
 _STACK_EXCHANGE: dict[str, LinkKind] = {"1": "linked", "3": "duplicate"}
+_ONE_NUMBER = re.compile(r"[0-9]+|\d,\d+E\+\d+")
 _ID = re.compile(r"(?:\w+[-:])?\d+")
 
 
@@ -44,6 +45,32 @@ def with_header(rows: Iterator[Row]) -> Iterator[Row]:
     yield from (make_row(header, row.cells.values(), row.place) for row in rows)
 
 
+def to_related_ids(value: Any, own: str) -> list[str]:
+    """The ids in a cell. `own` is the other end as written, which shows what ids look like."""
+    if not isinstance(value, str):
+        # In a list of its own, an id is kept as written.
+        given = (
+            part for part in to_list(value) if part is not False and to_text(part, "id").strip()
+        )
+        return [to_id([part] if isinstance(part, str) else part) for part in given]
+    if _ONE_NUMBER.fullmatch(value):
+        return [to_id(value)]
+    if GROUPED.fullmatch(value := value.strip()):
+        number = to_id(value)
+        if GROUPED.fullmatch(own) or re.search(r"\D0", value):
+            return [number]
+        if len(number) == len(own):
+            raise BadRecordError(
+                f"{shown(value)} may be one id or several; write {number}, or separate ids with ;"
+            )
+    parts = split_list(value)
+    if " " not in own:
+        parts = [word for part in parts for word in part.split()]
+    if not own.startswith("#"):
+        parts = [part.removeprefix("#") for part in parts]
+    return [to_id(part) for part in parts if not is_missing(part)]
+
+
 def to_kind(value: Any, column: str | None) -> LinkKind | None:
     """None for a pair that is marked as unrelated. With no kind, a link is a duplicate."""
     word = to_text(value, "kind").strip().lower().removesuffix(".0")
@@ -51,7 +78,7 @@ def to_kind(value: Any, column: str | None) -> LinkKind | None:
         return "duplicate"
     if column in ("linktypeid", "linktype") and word in _STACK_EXCHANGE:
         return _STACK_EXCHANGE[word]
-    if _NEGATIVE.match(word) and word != "unknown":
+    if _NEGATIVE.match(word):
         return None
     if "dup" in word or (column in ("isduplicate", "label") and word in _POSITIVE):
         return "duplicate"

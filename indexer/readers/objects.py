@@ -19,9 +19,11 @@ def object_rows(items: object, reading: Reading) -> Iterator[Row]:
         place = f"record {number}"
         if isinstance(item, Question | Link):
             cells = {field.name: getattr(item, field.name) for field in fields(item)}
-            # In a list, an id is never split at a comma.
-            whole = {"related_id": [item.related_id]} if isinstance(item, Link) else {}
-            yield mapping_row(cells | whole, place)
+            # In a list, an id is kept as written: it is not split, or read as a number.
+            ids = {
+                key: [cells[key]] for key in ("id", "related_id") if isinstance(cells.get(key), str)
+            }
+            yield mapping_row(cells | ids, place)
         elif isinstance(item, Mapping):
             yield mapping_row(item, place)
         else:

@@ -25,7 +25,8 @@ def table_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
     header = found[delimiter]
     if not header.width:
         raise AskalikeError(f"{file.name} is empty. Export it again.")
-    if "\0" in head[:100] or (not header.known and (header.width == 1 or "\0" in head)):
+    alone = len(head.strip().splitlines()) == 1
+    if not header.known and (header.width == 1 or alone or "\0" in head):
         raise AskalikeError(
             f"{file.name} is in no format that askalike reads: it is not JSON, XML or a table "
             "with a header. If it is a table, name its columns, as in --column title=Subject."

@@ -14,9 +14,8 @@ def _posts(cells: Cells) -> list[Cells]:
     return objects(dig(cells, "poststream", "posts"))
 
 
-def _first_post(cells: Cells) -> Cells:
-    first = next((post for post in _posts(cells) if post.get("post_number", 1) == 1), {})
-    return {"cooked": first.get("cooked")}
+def _first_post(cells: Cells) -> Cells | None:
+    return next((post for post in _posts(cells) if str(post.get("post_number", 1)) == "1"), None)
 
 
 def _left_out(cells: Cells) -> str | None:
@@ -24,8 +23,7 @@ def _left_out(cells: Cells) -> str | None:
         return "private messages"
     if cells.get("deletedat"):
         return "deleted topics"
-    numbers = [post.get("post_number", 1) for post in _posts(cells)]
-    return "later pages of topics" if numbers and 1 not in numbers else None
+    return "later pages of topics" if _posts(cells) and _first_post(cells) is None else None
 
 
 def _references(cells: Cells) -> Iterator[Reference]:
@@ -51,7 +49,7 @@ FORMAT = Format(
     columns={"body": ("cooked",), "tags": ("tags",)},
     markup="html",
     page="/t/{}".format,
-    lift=_first_post,
+    lift=lambda cells: {"cooked": dig(_first_post(cells), "cooked")},
     left_out=_left_out,
     references=_references,
 )

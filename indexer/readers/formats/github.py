@@ -78,6 +78,7 @@ FORMAT = Format(
 COMMENTS = Format(
     "github-comments",
     recognises=lambda cells: "issueurl" in cells and "body" in cells and "title" not in cells,
+    columns={"body": ()},
     lift=_as_link,
     left_out=lambda cells: None if _as_link(cells)["duplicateof"] else "comments",
 )
