@@ -18,7 +18,7 @@ _Stream = io.BufferedReader | gzip.GzipFile
 
 _HEADER = re.compile(rb"(\d{1,12})[ \t]+(\d{1,12})\s*")
 _TEXT_ROW = re.compile(rb"\s*\S+(?:[ \t]+[-+.\w]+)+\s*")
-_MOST_DIMENSIONS = 4096
+MOST_DIMENSIONS = 4096
 _LONGEST_LINE = 2**18
 _LONGEST_WORD = 1024
 _EXPECTED = "Give a word2vec or GloVe file, plain or gzipped, with a word and its numbers a row."
@@ -59,8 +59,8 @@ def _rows(file: _Stream) -> Iterator[_Row]:
         yield from _text_rows(file, first_line=1, dimensions=None)
         return
     promised, dimensions = map(int, header.groups())
-    if not 0 < dimensions <= _MOST_DIMENSIONS:
-        raise ValueError(f"line 1 gives {dimensions} dimensions, outside 1 to {_MOST_DIMENSIONS}")
+    if not 0 < dimensions <= MOST_DIMENSIONS:
+        raise ValueError(f"line 1 gives {dimensions} dimensions, outside 1 to {MOST_DIMENSIONS}")
     row = next((line for line in _lines(file) if line.strip()), b"")
     is_text = len(row.split()) > min(dimensions, 2) and _TEXT_ROW.fullmatch(row)
     file.seek(len(first))
@@ -83,6 +83,8 @@ def _text_rows(file: _Stream, first_line: int, dimensions: int | None) -> Iterat
         if not (cells := line.split()):
             continue
         dimensions = dimensions or max(1, len(cells) - 1)
+        if dimensions > MOST_DIMENSIONS:
+            raise ValueError(f"line {number} has more than {MOST_DIMENSIONS:,} numbers")
         # A few of GloVe's words hold spaces, so the numbers are counted from the right.
         word, numbers = cells[:-dimensions], cells[-dimensions:]
         try:

@@ -12,6 +12,7 @@ from indexer.progress import track
 from reranker.models.stored import Stored
 
 _TREES_A_STEP = 16
+_MOST_TREES = 1000
 _LEAF = -1
 
 
@@ -78,6 +79,8 @@ class Forest:
         cuts = stored.array("cuts", np.float64, len(features))
         children = stored.array("children", np.int32, len(features), 2)
         inner, shares = np.flatnonzero(features != _LEAF), cuts[features == _LEAF]
+        if len(roots) > _MOST_TREES:
+            raise ValueError(f"the forest has more than {_MOST_TREES:,} trees")
         if features.min() < _LEAF or features.max() >= width:
             raise ValueError("a tree splits on a feature that does not exist")
         if ((shares < 0) | (shares > 1)).any():

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.language import Language
+from indexer.vectors.word_files import MOST_DIMENSIONS
 from reranker.models.stored import Stored
 
 # Upper case, so that no word of a lower-cased text is mistaken for them.
@@ -91,6 +92,8 @@ class Lexicon:
         )
         words = stored.strings("words")
         table = stored.array("table", np.float32, len(words), None)
+        if table.shape[1] > MOST_DIMENSIONS:
+            raise ValueError(f"the word vectors have more than {MOST_DIMENSIONS:,} dimensions")
         return cls(tokeniser, words, table)
 
     @cached_property

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from reranker.models.logistic import sigmoid
 from reranker.models.stored import Stored
 
+HIDDEN = 64
+
 
 @dataclass(frozen=True)
 class Perceptron:
@@ -30,10 +32,9 @@ class Perceptron:
 
     @classmethod
     def restore(cls, stored: Stored, width: int) -> Self:
-        weights = stored.array("hidden_weights", np.float32, None, width)
         return cls(
-            weights,
-            stored.array("hidden_biases", np.float32, len(weights)),
-            stored.array("output_weights", np.float32, 2, len(weights)),
+            stored.array("hidden_weights", np.float32, HIDDEN, width),
+            stored.array("hidden_biases", np.float32, HIDDEN),
+            stored.array("output_weights", np.float32, 2, HIDDEN),
             stored.array("output_biases", np.float32, 2),
         )

@@ -23,7 +23,7 @@ def is_saved_model(folder: Path) -> bool:
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse what `save_model` would, for callers that want to know before they train."""
+    """Refuse a folder of other files. Call it before training, to spare the wait."""
     if is_saved_model(folder) or not folder.exists():
         return
     if not folder.is_dir() or not all(_is_ours(entry.name) for entry in folder.iterdir()):
@@ -54,7 +54,10 @@ def save_model(model: PairModel, folder: Path) -> None:
 
 
 def load_model(folder: Path, device: str = "auto") -> PairModel:
-    _require_model(folder)
+    if not is_saved_model(folder):
+        raise AskalikeError(
+            f"{folder} is not a saved model: it has no {MANIFEST}. Make one with `askalike train`."
+        )
     try:
         return _load(folder, device)
     except (OSError, ValueError, RecursionError) as error:
@@ -69,13 +72,6 @@ def damaged_files(folder: Path) -> list[str]:
         return Manifest.read(folder).damaged(folder)
     except (OSError, ValueError):
         return [MANIFEST]
-
-
-def _require_model(folder: Path) -> None:
-    if not is_saved_model(folder):
-        raise AskalikeError(
-            f"{folder} is not a saved model: it has no {MANIFEST}. Make one with `askalike train`."
-        )
 
 
 def _load(folder: Path, device: str) -> PairModel:

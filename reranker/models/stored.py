@@ -29,8 +29,8 @@ class Stored:
             raise ValueError(f"{_VALUES} is not a JSON object")
         try:
             return cls(values, safetensors.numpy.load((folder / _ARRAYS).read_bytes()))
-        except safetensors.SafetensorError as error:
-            raise ValueError(f"{_ARRAYS}: {error}") from error
+        except (safetensors.SafetensorError, KeyError) as error:  # KeyError: a type numpy lacks.
+            raise ValueError(f"{_ARRAYS} holds no plain arrays: {error}") from error
 
     def write(self, folder: Path) -> None:
         arrays = {name: np.ascontiguousarray(array) for name, array in self.arrays.items()}

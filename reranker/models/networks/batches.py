@@ -90,7 +90,7 @@ def bucketed(groups: Sequence[Group], size: int, rng: np.random.Generator) -> li
     lengths = [max(len(group.query), *map(len, group.candidates)) for group in groups]
     batches: list[list[Group]] = []
     pairs = size
-    for at in np.lexsort((rng.random(len(groups)), lengths)):
+    for at in np.lexsort(np.array([rng.random(len(groups)), lengths])):
         if pairs >= size:
             batches.append([])
             pairs = 0

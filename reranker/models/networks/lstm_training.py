@@ -52,7 +52,7 @@ class Learner:
         # Few pairs need small batches, to make enough steps in an epoch.
         self.batch_size = min(128, max(16, len(self.labels) // 200))
         words, *layers = model.network.parameters()
-        self.optimisers = (
+        self._optimisers: tuple[torch.optim.Optimizer, ...] = (
             torch.optim.SparseAdam([words], lr=model.settings.word_learning_rate),
             torch.optim.Adam(layers, lr=model.settings.learning_rate, fused=True),
         )
@@ -69,5 +69,5 @@ class Learner:
             torch.autograd.backward(
                 cross_entropy(network(batch), self.labels[batch.places]) + penalty
             )
-            for optimiser in self.optimisers:
+            for optimiser in self._optimisers:
                 optimiser.step()

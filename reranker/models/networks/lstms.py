@@ -19,7 +19,7 @@ class LstmNetwork(nn.Module):
     def __init__(self, settings: Recurrent, table: Tensor) -> None:
         super().__init__()
         # Sparse, so that the cost of a step doesn't grow with the vocabulary.
-        self.words = nn.Embedding(*table.shape, _weight=table, sparse=True)  # type: ignore[arg-type]
+        self.words = nn.Embedding(len(table), table.shape[1], _weight=table, sparse=True)
         self.lstms = nn.ModuleList(
             nn.LSTM(table.shape[1], settings.hidden, batch_first=True)
             for _ in range(1 if settings.shared else 2)

@@ -8,18 +8,17 @@ from torch.nn.functional import cross_entropy
 
 from indexer.progress import track
 from reranker.models.networks.fitting import device_named, fit, seeded
-from reranker.models.perceptron import Perceptron
+from reranker.models.perceptron import HIDDEN, Perceptron
 
 Labelled = tuple[NDArray[np.float32], NDArray[np.bool_]]
 
-_HIDDEN = 64
 _MOST_EPOCHS, _EPOCHS_WITHOUT_DEV, _PATIENCE = 300, 100, 30
 # A large set goes in larger batches, so that an epoch has a bounded number of steps.
 _LEAST_BATCH, _MOST_STEPS = 32, 100
 
 
 def network_for(width: int) -> nn.Sequential:
-    hidden, output = nn.Linear(width, _HIDDEN), nn.Linear(_HIDDEN, 2)
+    hidden, output = nn.Linear(width, HIDDEN), nn.Linear(HIDDEN, 2)
     for layer in (hidden, output):
         nn.init.orthogonal_(layer.weight)
         nn.init.zeros_(layer.bias)
@@ -42,7 +41,7 @@ def train(pairs: Labelled, dev: Labelled | None, seed: int, device_name: str) ->
     batch_size = max(_LEAST_BATCH, len(rows) // _MOST_STEPS)
 
     def run_epoch(_: int) -> None:
-        for batch in torch.randperm(len(rows)).split(batch_size):
+        for batch in torch.split(torch.randperm(len(rows)), batch_size):
             optimiser.zero_grad()
             torch.autograd.backward(cross_entropy(network(rows[batch]), labels[batch]))
             optimiser.step()

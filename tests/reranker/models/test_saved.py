@@ -4,18 +4,22 @@ import json
 import os
 import signal
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from indexer.errors import AskalikeError
+from indexer.records import Question
 from reranker.models import saved
 from reranker.models.catalogue import DESCRIPTIONS
 from reranker.models.manifest import MANIFEST, Manifest
 from reranker.models.saved import damaged_files, is_saved_model, load_model, save_model
 from reranker.models.stored import Stored
+from reranker.shortlist import Shortlist
 from tests.reranker.models.toy import scores, trained
 
+FORMAT_1 = Path(__file__).parent / "format_1"
 OLD, NEW = "nn-idf-8", "svm-avg-8"
 
 
@@ -41,6 +45,16 @@ def test_a_loaded_model_scores_the_same(name, folder):
     assert (loaded.name, loaded.threshold, type(loaded)) == (name, model.threshold, type(model))
     assert np.array_equal(scores(loaded), scores(model))
     assert damaged_files(folder) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), json.loads((FORMAT_1 / "scores.json").read_text()).items()
+)
+def test_a_model_saved_by_the_first_release_still_scores_the_same(name, expected):
+    hits = Question("2", "The lager", "2 hops, odd malt"), Question("3", "Brake chain")
+    shortlist = Shortlist(Question("1", "Stout yeast?", "barley"), hits)
+    (found,) = load_model(FORMAT_1 / name).probabilities([shortlist])
+    assert found == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_folder_of_other_files_is_left_alone(tmp_path):
@@ -154,6 +168,7 @@ def test_a_manifest_cannot_point_outside_its_folder(tmp_path):
         ("bow-rf", "roots", lambda roots: -roots),
         ("bow-rf", "features", lambda features: np.where(features < 0, features, 100)),
         ("bow-rf", "cuts", lambda cuts: cuts + 2),
+        ("bow-rf", "table", lambda table: np.tile(table, 100)),
         ("nn-idf-8", "table", lambda table: table[1:]),
         ("nn-idf-8", "hidden_weights", lambda weights: weights * np.nan),
         ("nn-idf-8", "words", lambda words: [[word] for word in words]),
