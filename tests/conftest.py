@@ -1,7 +1,6 @@
 """Fixtures for all tests: a real search server, as each of the two clients meets it."""
 
 import os
-from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -26,12 +25,12 @@ def server_url():
     if url := os.environ.get("ASKALIKE_TEST_SERVER"):
         yield url.rstrip("/")
         return
-    with ExitStack() as stack:
-        try:
-            cluster = stack.enter_context(Cluster())
-        except (ServerUnavailableError, OSError) as error:
-            give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-            give_up(f"no search server: {error}")
+    try:
+        cluster = Cluster()
+    except (ServerUnavailableError, OSError) as error:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"no search server: {error}")
+    with cluster:
         yield cluster.urls[0]
 
 

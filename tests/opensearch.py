@@ -25,7 +25,7 @@ _START_SECONDS = 240
 
 
 class ServerUnavailableError(Exception):
-    """OpenSearch can't be installed or started here. The message says why."""
+    """OpenSearch can't be installed here. The message says why."""
 
 
 def install(version=VERSION):
@@ -51,7 +51,9 @@ def _download(prefix, version):
     if not shutil.which("micromamba"):
         raise ServerUnavailableError("micromamba, which installs OpenSearch, is not on the PATH")
     command = ["micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge"]
-    done = subprocess.run([*command, f"opensearch={version}"], capture_output=True, text=True)
+    # OpenSearch 2 needs the security manager, which Java 24 removed.
+    packages = [f"opensearch={version}", *(["openjdk=21"] if version.startswith("2.") else [])]
+    done = subprocess.run([*command, *packages], capture_output=True, text=True)
     if done.returncode:
         raise ServerUnavailableError(f"micromamba can't install OpenSearch: {done.stderr[-800:]}")
 
@@ -110,7 +112,7 @@ class Cluster:
             for node, process in self._processes.items():
                 if process.poll() is not None or time.monotonic() > deadline:
                     log = (self._folder / f"node-{node}/output.log").read_text(errors="replace")
-                    raise ServerUnavailableError(f"OpenSearch did not start:\n{log[-2000:]}")
+                    raise RuntimeError(f"OpenSearch did not start:\n{log[-2000:]}")
             try:
                 for node in self._processes:
                     url = f"{self.urls[node]}/_cluster/health?{query}"
