@@ -67,10 +67,8 @@ def main():
     for name, reader, write in runs:
         small, _ = measure(reader, write, questions[:size])
         large, seconds = measure(reader, write, questions)
-        print(
-            f"{name:20}{small:15.0f}{large:15.0f}{large / small:7.2f}{len(questions) / seconds:12,.0f}",
-            flush=True,
-        )
+        speed = len(questions) / seconds
+        print(f"{name:20}{small:15.0f}{large:15.0f}{large / small:7.2f}{speed:12,.0f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,16 @@
 """The members of .7z and .zip archives as streams. Nothing is written, so no path can escape."""
 
-import io
-import os
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path, PureWindowsPath
-from threading import Thread
-from typing import IO, Any
+from typing import Any
 
 from indexer.errors import AskalikeError
 from indexer.readers.files import DumpFile, from_stream, unpacking
 from indexer.readers.limits import check_expansion
 from indexer.readers.rows import shown
+from indexer.readers.seven_zip import Extraction
 
 SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
 ZIP = b"PK\x03\x04"
@@ -61,54 +59,7 @@ def _seven_zip_members(path: Path, choose: Choose) -> Iterator[tuple[str, Any]]:
         if archive.needs_password():
             raise AskalikeError(f"{path} needs a password. Unpack it, and give the folder.")
         sizes = [(m.filename, m.uncompressed) for m in archive.list() if not m.is_directory]
-    for name in choose(_check(path, sizes)):
-        with closing(_Piped(path, name)) as stream:
-            yield name, stream
-
-
-class _Piped:
-    """A member of a .7z. py7zr only pushes what it unpacks, so a thread pushes it into a pipe."""
-
-    def __init__(self, path: Path, name: str) -> None:
-        reading_end, writing_end = os.pipe()
-        self._stream = os.fdopen(reading_end, "rb")
-        self._failure: Exception | None = None
-        # A daemon, so that a reader that stops half way can't keep the program from ending.
-        Thread(target=self._extract, args=(path, name, writing_end), daemon=True).start()
-
-    def read(self, size: int) -> bytes:
-        data = self._stream.read(size)
-        if len(data) < size and self._failure:
-            raise self._failure
-        return data
-
-    def close(self) -> None:
-        self._stream.close()
-
-    def _extract(self, path: Path, name: str, writing_end: int) -> None:
-        import py7zr
-
-        with suppress(OSError), os.fdopen(writing_end, "wb") as pipe:
-            sink: Any = _Sink(pipe)
-            try:
-                # Given a file and not a path, py7zr starts no threads of its own.
-                with path.open("rb") as file, py7zr.SevenZipFile(file) as archive:
-                    archive.extract(targets=[name], factory=sink)
-            except Exception as error:
-                self._failure = error
-
-
-class _Sink(io.RawIOBase):
-    """What py7zr takes for both a factory of files and a file."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream = stream
-
-    def create(self, filename: str) -> "_Sink":
-        return self
-
-    def write(self, data: Any) -> int:
-        return self._stream.write(data)
-
-    def seek(self, offset: int, whence: int = 0) -> int:
-        return 0
+    names = choose(_check(path, sizes))
+    with unpacking(str(path)), closing(Extraction(path, names)) as extraction:
+        while name := extraction.next_member():
+            yield name, extraction

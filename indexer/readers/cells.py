@@ -62,14 +62,14 @@ def to_id(value: Any) -> str:
     fractional = isinstance(value, float) and not value.is_integer()
     if isinstance(value, bool) or fractional or _CONTROL.search(text):
         raise BadRecordError(f"{shown(value)} can't be an id")
-    if isinstance(value, str) and text[0].isdecimal() and not text.isdecimal():
+    if isinstance(value, str) and text[0].isdecimal() and not (text.isdecimal() and text.isascii()):
         text = _plain_number(checked_length(text))
     return checked_length(text)
 
 
 def _plain_number(text: str) -> str:
-    if GROUPED.fullmatch(text):
-        return "".join(filter(str.isdecimal, text))
+    if text.isdecimal() or GROUPED.fullmatch(text):
+        return "".join(str(int(digit)) for digit in text if digit.isdecimal())
     if exponent := _EXPONENT.fullmatch(text):
         if len(exponent[2]) < int(exponent[3]):
             raise BadRecordError(f"a spreadsheet has rounded the id to {text}; save it as text")

@@ -131,4 +131,5 @@ def open_file(path: Path, encoding: str | None = None) -> Iterator[DumpFile]:
     except OSError as error:
         raise AskalikeError(f"Can't read {path}: {error.strerror}. Check the path.") from None
     with source:
-        yield from_stream(str(path), source, encoding)
+        # A name that is not UTF-8 could be neither stored nor printed.
+        yield from_stream(str(path).encode(errors="replace").decode(), source, encoding)

@@ -1,5 +1,6 @@
 """Objects of a JSON file, one at a time: JSON Lines, arrays, and pages one after another."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -86,18 +87,29 @@ def _unwrapped(value: Any, place: str, reading: Reading, depth: int) -> Iterator
         reading.reject(place, f"{shown(value)} stands where an object was expected")
     elif isinstance(value.get("_source"), dict):
         yield mapping_row({"_id": value.get("_id"), **value["_source"]}, place)
-    elif not _wraps(value, reading) or not (pages := _pages(value)):
-        yield mapping_row(value, place)
-    else:
+    elif pages := _pages(value) if _wraps(value, reading) else _transposed(value):
         records = (record for page in pages for record in page)
         for number, record in enumerate(records, 1):
             yield from _unwrapped(record, f"{place}, record {number}", reading, depth + 1)
+    else:
+        yield mapping_row(value, place)
 
 
 def _wraps(value: dict[str, Any], reading: Reading) -> bool:
     """An export may have an id or a title of its own, beside its questions or issues."""
     lists = objects(value.get("questions")) or objects(value.get("issues"))
     return bool(lists) or not is_record(tuple(value), reading.names)
+
+
+def _transposed(value: dict[str, Any]) -> list[list[Any]]:
+    """The records of a table written column by column, as pandas does by default."""
+    if not all(isinstance(column, dict | list) for column in value.values()):
+        return []
+    records: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+    for name, column in value.items():
+        for row, cell in column.items() if isinstance(column, dict) else enumerate(column):
+            records[str(row)][name] = cell
+    return [list(records.values())] if records and all(map(str.isdecimal, records)) else []
 
 
 def _pages(value: dict[str, Any]) -> list[list[Any]]:

@@ -30,10 +30,10 @@ def files_at(
 ) -> Generator[DumpFile, None, None]:
     """Each file is open until the next is asked for. One in `seen` is not read again."""
     for found in _paths(path, tally):
-        if found.resolve() in seen:
-            continue
-        seen.add(found.resolve())
         with open_file(found, encoding) as file:
+            if found.resolve() in seen:
+                continue
+            seen.add(found.resolve())
             if archives.is_archive(found, file.head):
                 yield from archives.members(
                     found, file.head, partial(_chosen, found, tally), encoding

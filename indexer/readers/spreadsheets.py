@@ -54,6 +54,8 @@ def excel_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
 
 
 def _sheet_rows(sheet: Any, found: Header, reading: Reading, name: str) -> Iterator[Row]:
+    from openpyxl.utils.escape import unescape
+
     rows = sheet.values
     written = take_header(rows, found, reading.tally)
     header = tuple("" if cell is None else str(cell).strip() for cell in written)
@@ -61,7 +63,9 @@ def _sheet_rows(sheet: Any, found: Header, reading: Reading, name: str) -> Itera
         if number > SHEET_ROWS:
             raise ValueError("more rows than a sheet can hold")
         if values != written and not all(map(is_blank, values)):
-            yield make_row(header, [*values, *[None] * len(header)], f"{name}, row {number}")
+            # Excel writes a carriage return in text as _x000D_.
+            cells = (unescape(cell) if isinstance(cell, str) else cell for cell in values)
+            yield make_row(header, [*cells, *[None] * len(header)], f"{name}, row {number}")
 
 
 def parquet_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from indexer.readers.cells import to_text
+from indexer.readers.cells import is_missing, to_text
 from indexer.readers.columns import QUESTION_COLUMNS
 from indexer.readers.formats.interface import Format, dig
 from indexer.readers.rows import BadRecordError, Cells
@@ -24,7 +24,7 @@ def _site(file_name: str) -> str | None:
 
 def _left_out(cells: Cells) -> str | None:
     if "posttypeid" not in cells:
-        return "answers" if to_text(cells.get("parentid"), "ParentId").strip() else None
+        return None if is_missing(cells.get("parentid")) else "answers"
     post_type = to_text(cells["posttypeid"], "PostTypeId").strip().lower().removesuffix(".0")
     if not post_type:
         raise BadRecordError("the PostTypeId is missing")

@@ -21,6 +21,8 @@ ONE, TWO = {"id": 1, "title": "One"}, {"id": 2, "Title": "Two", "score": -12.5e3
         {"title": "Our export", "questions": [ONE, TWO]},
         {"count": 2, "threads": [ONE, TWO]},
         {"1": {"title": "One"}, "2": {"title": "Two"}},
+        {"id": {"0": 1, "1": 2}, "title": {"0": "One", "1": "Two"}},
+        {"title": ["One", "Two"]},
         {"hits": {"hits": [{"_id": "1", "_source": {"title": "One"}}, {"_source": TWO}]}},
     ],
 )

@@ -28,7 +28,7 @@ def test_a_cell_may_list_several_ids_and_an_empty_one_is_counted(save):
 
 
 def test_a_link_keeps_its_own_date(save):
-    row = '<row Id="9" CreationDate="2020-01-02T03:04:05" PostId="1" RelatedPostId="2" LinkTypeId="3"/>'
+    row = '<row CreationDate="2020-01-02T03:04:05" PostId="1" RelatedPostId="2" LinkTypeId="3"/>'
     created = datetime(2020, 1, 2, 3, 4, 5, tzinfo=UTC)
     assert read(links=[save(f"<postlinks>{row}</postlinks>")]).links == [
         Link("1", "2", created=created)

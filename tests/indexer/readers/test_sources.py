@@ -15,7 +15,7 @@ import pytest
 from indexer.readers import ReadOptions, Tally, read_sources
 from indexer.records import Link, Question
 from tests.indexer.readers.reading import read, refusal
-from tests.indexer.readers.writers import WRITERS
+from tests.indexer.readers.writers import WRITERS, seven_zip, zipped
 
 TABLE = "id,title,duplicate_of\n1,One,\n2,Two,1\n"
 MANY = [
@@ -143,6 +143,16 @@ def test_a_missing_path_and_an_empty_folder_are_refused(tmp_path):
 def test_a_file_that_is_cut_short_is_refused(save, name):
     content = WRITERS[name](MANY)
     assert "cut short" in refusal(save(content[: len(content) * 2 // 3]))
+
+
+@pytest.mark.parametrize("pack", [seven_zip, zipped])
+def test_every_member_of_an_archive_is_read_even_after_one_is_passed_over(save, pack):
+    members = {f"topics/{n:03}.csv": f"id,title\n{n},x\n" for n in range(300)}
+    users = "id,name\n" + "".join(f"{n},someone\n" for n in range(50_000))
+    result = read(save(pack({"a-users.csv": users} | members)))
+    assert result.ids == [str(n) for n in range(300)]
+    assert result.places[0] == "export/topics/000.csv, line 2"
+    assert result.tally.left_out == {"files with no questions": 1}
 
 
 def test_damage_inside_an_archive_is_refused(save):

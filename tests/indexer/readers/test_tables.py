@@ -103,7 +103,7 @@ def test_tags_are_the_same_in_every_spelling(cell):
 def test_a_workbook_gives_every_sheet_of_questions_and_counts_the_rest(save):
     book, file = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["Notes on this export"])
-    for year, row in (("2020", [1.0, 404]), ("2021", [2, "Two", 1.0])):
+    for year, row in (("2020", [1.0, 404]), ("2021", [2, "Two_x000D_\n", 1.0])):
         sheet = book.create_sheet(year)
         for cells in (["Questions"], [], ["Id", "Title", "Duplicate of"], [], row):
             sheet.append(cells)
@@ -115,7 +115,7 @@ def test_a_workbook_gives_every_sheet_of_questions_and_counts_the_rest(save):
     assert result.tally.left_out["sheets with other columns"] == 1
 
 
-@pytest.mark.parametrize("number", ["12346.0", "12,346", "12 346", "1.2346E+04"])
+@pytest.mark.parametrize("number", ["12346.0", "12,346", "12 346", "1.2346E+04", "１２３４６"])
 def test_ids_formatted_as_numbers_still_match(save, number):
     result = read(save(f"id;title;duplicate_of\n{number};One;\n12,347;Two;{number}\n"))
     assert result.ids == ["12346", "12347"]
