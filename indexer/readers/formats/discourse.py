@@ -15,7 +15,7 @@ def _posts(cells: Cells) -> list[Cells]:
 
 
 def _first_post(cells: Cells) -> Cells | None:
-    return next((post for post in _posts(cells) if str(post.get("post_number", 1)) == "1"), None)
+    return next((post for post in _posts(cells) if post.get("post_number", 1) in (1, "1")), None)
 
 
 def _left_out(cells: Cells) -> str | None:

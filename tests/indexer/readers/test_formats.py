@@ -59,6 +59,11 @@ def topic(number, *posts, **fields):
     return {"post_stream": {"posts": list(posts)}, "id": number, "title": "Why?", **fields}
 
 
+@pytest.mark.parametrize("number", [1, 1.0, "1"])
+def test_discourse_finds_the_first_post_however_its_number_is_written(save, number):
+    assert read(save(topic(1, {"post_number": number, "cooked": "So"}))).question.body == "So"
+
+
 def test_discourse_gives_first_posts_and_links_between_topics(save):
     links = [
         {"url": "https://forum.example/t/2020-plans/12/3", "internal": True},
