@@ -21,9 +21,10 @@ QUESTION_COLUMNS = _names(
     "shortdescription shortdesc headline question questiontext topic",
     body="body questionbody postbody issuebody bodymarkdown bodyhtml bodytext description "
     "ticketdescription text content details message selftext question questiontext",
-    tags="tags tag tagnames labels label keywords components component categories category",
+    tags="tags tag tagnames taglist labels label keywords components component categories category",
     created="created createdat creationdate createddate datecreated createdon creationtime "
     "createdtime createdutc createdate opened openedat opendate posted postedat askedat "
+    "dateopened dateposted postedon postdate asked askedon askeddate questiondate submitted "
     "date datetime timestamp",
     url="htmlurl weburl url link permalink",
     duplicate_of=_DUPLICATES,

@@ -29,7 +29,8 @@ def find_header(top: Sequence[Sequence[Any]], names: Collection[str]) -> Header:
         if cells := [cell for cell in row if not is_blank(cell)]:
             known = {key for key in map(column_key, cells) if key in names}
             candidates.append(Header(len(known), len(cells), position))
-    return max(candidates, key=Header.fitness, default=Header())
+    best = max(candidates, key=Header.fitness, default=Header())
+    return best if best.known else max(candidates, key=lambda row: row.width, default=best)
 
 
 def take_header(rows: Iterator[Sequence[Any]], header: Header, tally: Tally) -> Sequence[Any]:

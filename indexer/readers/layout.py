@@ -119,9 +119,7 @@ def _wanted(usual: Names, chosen: Mapping[str, str]) -> Names:
 def _format(sample: Sequence[Row], name: str | None) -> Format:
     if name in formats.BY_NAME:
         return formats.BY_NAME[name]
-    fitting = (
-        known
-        for known in formats.BY_NAME.values()
-        if any(known.recognises(r.cells) for r in sample)
-    )
-    return next(fitting, formats.TABLE)
+    for known in formats.BY_NAME.values():
+        if any(known.recognises(row.cells) for row in sample):
+            return known
+    return formats.TABLE

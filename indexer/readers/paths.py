@@ -63,14 +63,18 @@ def _chosen(path: Path, tally: Tally, names: Sequence[str]) -> list[str]:
         if not any(part.startswith((".", "~$", "__MACOSX")) for part in PurePath(name).parts)
     )
     dump = [name for name in visible if _DUMP_TABLES.fullmatch(PurePath(name).name)]
-    # The other tables of a Stack Exchange dump hold users, votes and comments.
+    # Beside a Stack Exchange dump's posts lie its users, votes and comments, and often its archive.
     dump_folders = {PurePath(name).parent for name in dump}
-    rest = [name for name in visible if PurePath(name).parent not in dump_folders]
-    data = [name for name in rest if _SUFFIXES.search(name)]
+    data = [
+        name
+        for name in visible
+        if _SUFFIXES.search(name) and PurePath(name).parent not in dump_folders
+    ]
+    rest = [name for name in visible if not dump or not name.lower().endswith((".xml", ".xml.gz"))]
     if not dump and not data:
         raise AskalikeError(
             f"{path} holds no Posts.xml and no CSV, JSON, Excel or Parquet file. Check the path."
         )
-    if len(data) < len(rest):
-        tally.left_out["files of other kinds"] += len(rest) - len(data)
+    if passed_over := {*rest} - {*data, *dump}:
+        tally.left_out["files of other kinds"] += len(passed_over)
     return sorted(dump, key=lambda name: "postlinks" in name.lower()) + data

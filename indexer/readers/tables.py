@@ -123,11 +123,12 @@ def _records(lines: _Lines, delimiter: str, width: int, reading: Reading) -> Ite
             if unquoted and lines.current[-1].endswith(("\n", "\r")) and reader.dialect.strict:
                 reader = csv.reader(lines.again(), delimiter="\t", quoting=csv.QUOTE_NONE)
                 continue
-            unclosed = "end of data" in str(error)
-            reading.reject(
-                lines.place,
+            cause = (
                 "a quoted cell is never closed; the file may be cut short"
-                if unclosed
-                else 'a quotation mark inside a quoted cell is not doubled ("")',
+                if "end of data" in str(error)
+                else 'a quotation mark in a quoted cell is not doubled (""), or one is missing'
             )
+            # An open quote swallows the rows after it, and the user must know how many.
+            span = f" (over {len(lines.current):,} lines)" if len(lines.current) > 1 else ""
+            reading.reject(lines.place, cause + span)
         lines.next_record()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from indexer.readers.cells import is_missing
 from indexer.readers.formats.interface import Format, Reference, dig, objects
 from indexer.readers.rows import Cells
 
@@ -33,8 +34,11 @@ def _is_issue(cells: Cells) -> bool:
 
 def _left_out(cells: Cells) -> str | None:
     mark = cells.get("pullrequest")
-    # Old exports give every issue this object, filled with nulls.
-    marked = mark == {} or (any(mark.values()) if isinstance(mark, dict) else bool(mark))
+    if isinstance(mark, dict):
+        # Old exports give every issue this object, filled with nulls.
+        marked = not mark or any(mark.values())
+    else:
+        marked = not is_missing(mark) and str(mark).lower() not in ("false", "0")
     return "pull requests" if marked or re.search(r"/pull/\d+(?:#|$)", _address(cells)) else None
 
 

@@ -121,6 +121,13 @@ def test_github_leaves_out_pull_requests_and_reads_a_file_of_comments(save):
         assert result.tally.left_out == {"pull requests": 1, "comments": 1}
 
 
+def test_a_github_table_may_mark_pull_requests_with_a_word(save):
+    assert read(save("number,title,body,pull_request\n1,a,,\n2,b,,False\n3,c,,True\n")).ids == [
+        "1",
+        "2",
+    ]
+
+
 def test_jira_csv_gathers_its_repeated_columns(save):
     path = save(
         "Summary,Issue key,Issue id,Resolution,Created,Component/s,Labels,Labels,Description,"

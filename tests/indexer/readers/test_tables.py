@@ -68,8 +68,14 @@ def test_a_bad_row_stops_at_its_line_or_is_counted(save, row, cause):
     assert cause in result.tally.examples[0]
 
 
+def test_an_open_quote_says_how_many_lines_it_swallowed(save):
+    result = read(save('id,title\n1,"open\n2,Two\n3,"Three"\n4,Four\n'), skip_bad=True)
+    assert result.ids == ["4"]
+    assert "(over 3 lines)" in result.tally.examples[0]
+
+
 def test_other_names_are_refused_until_they_are_mapped(save):
-    path = save("Nr;Betreff;Inhalt\n7;Hallo, Welt;Ein Text\n")
+    path = save("Export; Mai\nNr;Betreff;Inhalt\n7;Hallo, Welt;Ein Text\n")
     assert "'Nr', 'Betreff', 'Inhalt'" in refusal(path)
     result = read(path, columns={"id": "nr", "title": "Betreff", "body": "Inhalt"})
     assert result.question == Question("7", "Hallo, Welt", "Ein Text")
