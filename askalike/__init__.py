@@ -1,1 +1,56 @@
-"""Has this been asked before? Related-question search for forums and issue trackers."""
+"""Has this been asked before? Related questions for forums, help desks and issue trackers.
+
+The names in `__all__` are the public API. Each loads at first use, so that `--help` is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from askalike.evaluation import Evaluation, evaluate_pairs, score, train_pairs
+    from askalike.index import Index
+    from askalike.options import Server
+    from askalike.results import Duplicates, Match, Matches, Summary
+    from indexer.errors import AskalikeError, EngineError, IndexBusyError, UnknownQuestionError
+    from indexer.readers.options import ReadOptions
+    from indexer.records import Link, Question
+
+__all__ = [
+    "AskalikeError",
+    "Duplicates",
+    "EngineError",
+    "Evaluation",
+    "Index",
+    "IndexBusyError",
+    "Link",
+    "Match",
+    "Matches",
+    "Question",
+    "ReadOptions",
+    "Server",
+    "Summary",
+    "UnknownQuestionError",
+    "evaluate_pairs",
+    "score",
+    "train_pairs",
+]
+
+# Lightest first.
+_HOMES = (
+    "indexer.errors",
+    "indexer.records",
+    "askalike.results",
+    "askalike.options",
+    "askalike.index",
+    "askalike.evaluation",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'askalike' has no attribute {name!r}")
+    return next(getattr(home, name) for home in map(import_module, _HOMES) if hasattr(home, name))
+
+
+def __dir__() -> list[str]:
+    return __all__

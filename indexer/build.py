@@ -24,7 +24,6 @@ from indexer.storage.folder import Folder
 from indexer.storage.resume import EncoderCache
 from indexer.storage.staging import Staging, staged
 from indexer.storage.store import Entry, Store
-from indexer.vectors import encoder_files
 from indexer.vectors.encoder import Encoder
 from indexer.vectors.search import write_vectors
 from indexer.vectors.word_vectors import WordVectors
@@ -92,10 +91,7 @@ def _fill(folder: Folder, generation: Path, job: Build) -> None:
 
 def _learn(staging: Staging, generation: Path, job: Build) -> Profiler:
     language, giveaways = Language(job.settings.language), Giveaways(staging.key_prefixes)
-    encoder = None
-    if job.encoder:
-        folder = generation / ENCODER_FOLDER
-        encoder = Encoder(folder, encoder_files.install(job.encoder, folder))
+    encoder = Encoder.install(job.encoder, generation / ENCODER_FOLDER) if job.encoder else None
     batches = (
         [giveaways.hide(q) for _, q in batch] for batch in _batches(staging, "Counting words")
     )
@@ -129,7 +125,7 @@ def _batches(staging: Staging, step: str) -> Iterator[list[tuple[int, Question]]
 
 def _reuse_vectors(folder: Folder, profiler: Profiler, cache: EncoderCache) -> None:
     """Take over what the same encoder made for the current generation, if that can be read."""
-    with suppress(AskalikeError), closing(Forum(folder.current(), folder.pointer().owner)) as old:
+    with suppress(AskalikeError), closing(Forum.open(folder)) as old:
         encoder = old.profiler.encoder
         if encoder and profiler.encoder and encoder.fingerprint == profiler.encoder.fingerprint:
             damaged = {*old.store.damaged_ids("profiles"), *old.store.damaged_ids("questions")}

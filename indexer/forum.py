@@ -1,16 +1,19 @@
 """One generation of an index, open for searching and updating."""
 
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from indexer.engines.interface import Engine
 from indexer.errors import AskalikeError
 from indexer.profile import Profiler
 from indexer.settings import Settings
 from indexer.storage.columns import DAY, time_of
+from indexer.storage.folder import Folder
 from indexer.storage.store import Store
 from indexer.vectors.search import Space, VectorSearch
 
@@ -25,6 +28,7 @@ class Forum:
         self.generation = generation
         self.owner = owner
         self.store = Store.open(generation)
+        weakref.finalize(self, self.store.database.close)
         try:
             self.settings = Settings.from_dict(self.store.fact("settings"))
         except (ValueError, LookupError, TypeError) as error:
@@ -32,6 +36,10 @@ class Forum:
                 f"{self.store.database.path} is damaged: its settings can't be read. "
                 "Restore it from a backup, or run `askalike index` again."
             ) from error
+
+    @classmethod
+    def open(cls, folder: Folder) -> Self:
+        return cls(folder.current(), folder.pointer().owner)
 
     @cached_property
     def profiler(self) -> Profiler:

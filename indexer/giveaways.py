@@ -9,7 +9,13 @@ from indexer.records import Question
 LONGEST_BODY = 20_000
 LONGEST_TITLE = 1_000
 
-_URL = r"\b(?:https?://|www\.)\S+|(?<!\w)/(?:questions|q|t|issues|browse)/\S+"
+# Each pattern starts with a fixed character, which the regex engine can skip ahead to.
+_REFERENCES = [
+    re.compile(r"h(?<!\wh)ttps?://\S+"),
+    re.compile(r"www\.(?<!\wwww\.)\S+"),
+    re.compile(r"/(?<!\w/)(?:questions|q|t|issues|browse)/\S+"),
+    re.compile(r"#\d+\b"),
+]
 _DUPLICATE = r"dup(?:e|licate[ds]?)?"
 _KEY = re.compile(r"([A-Za-z][A-Za-z0-9_]*)-\d+")
 _MARK = "\0"
@@ -41,19 +47,24 @@ class Giveaways:
 
     def __init__(self, key_prefixes: Collection[str] = ()) -> None:
         self.key_prefixes = sorted(key_prefixes)
-        references = [_URL, r"#\d+\b"]
-        if key_prefixes:
-            references.append(rf"\b(?:{'|'.join(map(re.escape, key_prefixes))})-\d+\b")
-        self._reference = re.compile("|".join(references), re.IGNORECASE)
+        prefixes = [re.escape(prefix) for prefix in self.key_prefixes] or ["(?!)"]
+        self._key = re.compile(rf"\b(?:{'|'.join(prefixes)})-\d+\b", re.IGNORECASE)
+        after_prefix = "|".join(f"(?<={prefix}-)" for prefix in prefixes)
+        self._sign_of_key = re.compile(rf"-(?=\d)(?:{after_prefix})", re.IGNORECASE)
 
     def hide(self, question: Question) -> Question:
-        title = _STATUS.sub("", self._reference.sub(_MARK, question.title[:LONGEST_TITLE]))
-        body = self._reference.sub(_MARK, question.body[:LONGEST_BODY])
+        title = _STATUS.sub("", self._marked(question.title[:LONGEST_TITLE]))
+        body = self._marked(question.body[:LONGEST_BODY])
         lowered = body.lower()
         if "dup" in lowered or "already has" in lowered:
             body = _BANNER.sub("", body)
         tags = tuple(tag.lower() for tag in question.tags if not _STATUS_TAG.search(tag))
         return Question(question.id, _tidy(title), _tidy(body), tags, question.created)
+
+    def _marked(self, text: str) -> str:
+        for reference in _REFERENCES:
+            text = reference.sub(_MARK, text)
+        return self._key.sub(_MARK, text) if self._sign_of_key.search(text) else text
 
 
 def _tidy(text: str) -> str:

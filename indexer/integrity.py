@@ -24,6 +24,11 @@ def checksums(generation: Path) -> dict[str, str]:
     }
 
 
+def changed_files(forum: Forum) -> list[str]:
+    expected, actual = forum.store.fact("checksums"), checksums(forum.generation)
+    return [name for name, digest in expected.items() if actual.get(name) != digest]
+
+
 def problems(forum: Forum) -> list[str]:
     """One sentence for each fault, with its remedy."""
     found: list[str] = []
@@ -36,8 +41,7 @@ def problems(forum: Forum) -> list[str]:
 
 
 def _file_problems(forum: Forum) -> Iterator[str]:
-    expected, actual = forum.store.fact("checksums"), checksums(forum.generation)
-    damaged = [name for name, digest in expected.items() if actual.get(name) != digest]
+    damaged = changed_files(forum)
     if forum.settings.server is None:
         damaged += [f"{ENGINE_FOLDER}/{n}" for n in damaged_files(forum.generation / ENGINE_FOLDER)]
     for name in damaged:

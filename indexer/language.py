@@ -18,7 +18,8 @@ LANGUAGES = _STEMMED_ONLY | _WITH_STOP_WORDS | _UNSTEMMED
 
 # Thai, kana, Han and Hangul: scripts in which spaces do not separate words.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
-_LONGEST_WORD = 64
+_WORD = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
+_LONGEST_WORD = 100
 
 
 class Language:
@@ -31,32 +32,35 @@ class Language:
             raise AskalikeError(f"Unknown language {name!r}. Choose one of: {known}.")
         self.has_stop_words = self.name in _WITH_STOP_WORDS.values()
         self.has_stemmer = self.name not in _UNSTEMMED.values()
-        self._words = self._analyzer(stem=False)
-        self._stems = self._analyzer(stem=self.has_stemmer)
+        self._analyzers = {
+            (stem, marks): self._analyzer(stem and self.has_stemmer, marks)
+            for stem in (False, True)
+            for marks in (False, True)
+        }
 
     def words(self, text: str) -> list[str]:
         """Lower-case words, without stop words. Unspaced scripts become character pairs."""
-        return self._words.analyze(spaced(text))
+        return self._analyze(text, stem=False)
 
     def stems(self, text: str) -> list[str]:
         """The stem of each of `words(text)`, in the same order."""
-        return self._stems.analyze(spaced(text))
+        return self._analyze(text, stem=True)
 
-    def _analyzer(self, stem: bool) -> TextAnalyzer:
-        builder = TextAnalyzerBuilder(Tokenizer.simple())
+    def _analyze(self, text: str, stem: bool) -> list[str]:
+        if text.isascii():
+            return self._analyzers[stem, False].analyze(text)
+        spaced = _UNSPACED.sub(_pairs, unicodedata.normalize("NFKC", text))
+        return self._analyzers[stem, True].analyze(spaced)
+
+    def _analyzer(self, stem: bool, marks: bool) -> TextAnalyzer:
+        # The simple tokenizer is much faster, but cuts Indic words at their combining marks.
+        builder = TextAnalyzerBuilder(Tokenizer.regex(_WORD) if marks else Tokenizer.simple())
         builder = builder.filter(Filter.remove_long(_LONGEST_WORD)).filter(Filter.lowercase())
         if self.has_stop_words:
             builder = builder.filter(Filter.stopword(self.name))
         if stem:
             builder = builder.filter(Filter.stemmer(self.name))
         return builder.build()
-
-
-def spaced(text: str) -> str:
-    """Normalise the text, and rewrite runs of unspaced scripts as overlapping pairs."""
-    if text.isascii():
-        return text
-    return _UNSPACED.sub(_pairs, unicodedata.normalize("NFKC", text))
 
 
 def _pairs(match: re.Match[str]) -> str:

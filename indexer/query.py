@@ -39,6 +39,11 @@ def new_query(forum: Forum, question: Question) -> Query:
     return _query(forum.profiler, question, None, forum.now())
 
 
+def stored_query(forum: Forum, question_id: str) -> Query:
+    with forum.store.database.transaction():
+        return stored_queries(forum, [forum.store.question(question_id).id], replayed=False)[0]
+
+
 def stored_queries(forum: Forum, ids: Sequence[str], replayed: bool) -> list[Query]:
     """Queries for those ids that are stored. A `replayed` one sees only what is older than it."""
     with forum.store.database.transaction():

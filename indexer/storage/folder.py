@@ -23,7 +23,7 @@ _TOKEN = re.compile(r"[0-9a-f]{16}")
 
 @dataclass(frozen=True, slots=True)
 class Pointer:
-    """`owner` marks this folder's indices on a server. There is no generation until a build ends."""
+    """`owner` marks this folder's indices on a server. Until a build ends, no generation."""
 
     owner: str
     generation: str | None = None
@@ -55,7 +55,7 @@ class Folder:
             ) from None
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise AskalikeError(
-                f"{path} is damaged ({error}). Restore it from a backup, or index into a new folder."
+                f"{path} is damaged ({error}). Restore it from a backup, or index anew elsewhere."
             ) from error
         return pointer
 

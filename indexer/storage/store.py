@@ -117,6 +117,12 @@ class Store:
         """Every question's time, oldest first."""
         return dict(self.database.all("SELECT id, time FROM questions ORDER BY time, row"))
 
+    def newest_ids(self, most: int | None, skipping: int) -> list[str]:
+        statement = "SELECT id FROM questions ORDER BY time DESC, row DESC LIMIT ? OFFSET ?"
+        return [
+            row[0] for row in self.database.all(statement, -1 if most is None else most, skipping)
+        ]
+
     def time_of_newest(self, before: int, skipping: int = 0) -> int | None:
         statement = "SELECT time FROM questions WHERE time < ? ORDER BY time DESC LIMIT 1 OFFSET ?"
         time: int | None = self.database.value(statement, before, skipping)

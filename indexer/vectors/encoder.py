@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,10 @@ class Encoder:
     def __init__(self, folder: Path, fingerprint: str) -> None:
         self.folder = folder
         self.fingerprint = fingerprint
+
+    @classmethod
+    def install(cls, source: Path, folder: Path) -> Self:
+        return cls(folder, encoder_files.install(source, folder))
 
     def encode(self, questions: Sequence[Question]) -> list[bytes]:
         """For each question, the codes of its whole text and then of its title."""

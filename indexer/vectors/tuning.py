@@ -13,7 +13,7 @@ from indexer.vocabulary import Terms, find
 
 _EPOCHS = 4
 _BATCH = 512
-_RATE = 0.03
+_RATE = 0.02
 _SHARPNESS = 10.0
 
 

@@ -13,10 +13,13 @@ from indexer.language import Language
 from indexer.vectors.unit import Vectors, unit
 from indexer.vocabulary import Terms, Text, Vocabulary, find, terms_of
 
-DIMENSIONS = 128
+# A word's vector starts as its word2vec vector, which brings related words together, followed by
+# a random one, which keeps different words apart. On dev data the two beat either alone.
+_LEARNT_DIMENSIONS, _RANDOM_DIMENSIONS = 64, 192
+_LEARNT_LENGTH = 0.6
 _MOST_TERMS = 50_000
 # word2vec reads about this many words in all: many epochs of a small forum, or one of a large.
-_WORD_BUDGET = 2_000_000
+_WORD_BUDGET = 1_000_000
 _MOST_EPOCHS = 20
 _WORDS_OF_A_BODY = 100
 
@@ -42,15 +45,15 @@ class WordVectors:
 
         commonest = np.argsort(-vocabulary.holders, kind="stable")[:_MOST_TERMS]
         terms = np.sort(vocabulary.terms[commonest])
+        random = np.random.default_rng(seed)
         if isinstance(start, WordVectors):
+            table = unit(random.standard_normal((len(terms), start.table.shape[1])))
             places, known = find(start.terms, terms)
-            table = np.zeros((len(terms), start.table.shape[1]), np.float32)
             table[known] = start.table[places[known]]
         else:
-            table = _read(start, terms, language) if start else _word2vec(sample, terms, seed)
-        known = table.any(axis=1)
-        if known.sum() > 1:
-            table[known] -= table[known].mean(axis=0)
+            learnt = _read(start, terms, language) if start else _word2vec(sample, terms, seed)
+            apart = unit(random.standard_normal((len(terms), _RANDOM_DIMENSIONS)))
+            table = np.hstack([_LEARNT_LENGTH * _whitened(learnt), apart])
         return cls(terms, tuned(unit(table), terms, bags_of(sample, vocabulary), seed))
 
     def embed(self, bags: Sequence[Bag]) -> Vectors:
@@ -60,6 +63,16 @@ class WordVectors:
             places, known = find(self.terms, bag["term"])
             sums[at] = weights(bag)[known] @ self.table[places[known]]
         return unit(sums)
+
+
+def _whitened(table: Vectors) -> Vectors:
+    """Unit vectors that spread evenly, where word2vec's crowd into a few directions."""
+    known = table.any(axis=1)
+    if known.sum() < 2:
+        return table
+    centred = unit((table - table[known].mean(axis=0)) * known[:, None])
+    spreads, axes = np.linalg.eigh(centred.T @ centred)
+    return unit(centred @ axes / np.sqrt(spreads.clip(0) + 1e-3 * spreads.mean() + 1e-9))
 
 
 def _word2vec(sample: Sequence[Text], terms: Terms, seed: int) -> Vectors:
@@ -74,13 +87,13 @@ def _word2vec(sample: Sequence[Text], terms: Terms, seed: int) -> Vectors:
         words += len(sentences[-1])
         if words >= _WORD_BUDGET:
             break
-    table = np.zeros((len(terms), DIMENSIONS), np.float32)
+    table = np.zeros((len(terms), _LEARNT_DIMENSIONS), np.float32)
     if words:
         epochs = min(_MOST_EPOCHS, max(1, _WORD_BUDGET // words))
         # One worker, because several give different vectors on every run.
         model = Word2Vec(
             sentences,
-            vector_size=DIMENSIONS,
+            vector_size=_LEARNT_DIMENSIONS,
             sg=1,
             min_count=1,
             epochs=epochs,

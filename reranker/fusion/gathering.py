@@ -6,7 +6,7 @@ import numpy as np
 
 from indexer.forum import ALWAYS, Forum, spaces_of
 from indexer.query import Query
-from indexer.retrieval import Found, by_vector, by_words
+from indexer.retrieval import Found, by_vector
 from indexer.storage.columns import DAY
 from reranker.fusion.pool import Pool
 
@@ -41,9 +41,3 @@ def gather(forum: Forum, query: Query, hits: Sequence[Found], size: int = FROM_E
         np.array([abs(query.time - entry.time) / DAY for entry in members]),
         links,
     )
-
-
-def pools(forum: Forum, queries: Sequence[Query], size: int = FROM_EACH) -> list[Pool]:
-    """Call it in the forum's snapshot. A pool may be empty."""
-    hits = by_words(forum, queries, size, for_pool=True)
-    return [gather(forum, query, found, size) for query, found in zip(queries, hits, strict=True)]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from indexer.bag import ENTRY, Bag
 from indexer.profile import Profile, Profiler
 from indexer.storage.links import Neighbour
-from indexer.vectors.unit import Vectors, decoded
+from indexer.vectors.unit import Vectors, decoded, unit
 from indexer.vocabulary import find
 
 Values = NDArray[np.floating[Any]]
@@ -52,7 +52,7 @@ class Pool:
 
     @cached_property
     def shared(self) -> tuple[Bag, Bag, NDArray[np.intp]]:
-        """For each term in common: the query's entry, the candidate's entry, and which candidate."""
+        """For each term in common: the query's entry, the candidate's, and which candidate."""
         places, known = find(self.asked["term"].copy(), self.entries["term"])
         matched = np.flatnonzero(known)
         return self.asked.take(places[matched]), self.entries.take(matched), self.owners[matched]
@@ -77,3 +77,13 @@ class Pool:
         if self.query.encoded:
             cosines = (cosines + np.einsum("ijk,jk->i", self.encoded[1:], self.encoded[0])) / 3
         return cosines
+
+
+def contrast(vectors: Vectors) -> Values:
+    """Each candidate's cosine to the query, once what the whole pool has in common is taken away.
+
+    The mean is shrunk, so that a pool of one or two still has something left.
+    """
+    centred = unit(vectors - vectors[1:].sum(axis=0) / (len(vectors) + 1))
+    cosines: Values = centred[1:] @ centred[0]
+    return cosines

@@ -6,6 +6,7 @@ from itertools import groupby
 
 from indexer.records import LinkKind
 from indexer.storage.links import Edge
+from reranker.groups import Groups, join
 
 Gold = dict[str, frozenset[str]]
 
@@ -23,14 +24,14 @@ def gold_of(times: Mapping[str, int], edges: Iterable[Edge], relevant: LinkKind)
             neighbours[edge.id].add(edge.other)
             neighbours[edge.other].add(edge.id)
     gold: Gold = {}
-    groups: dict[str, set[str]] = {}
+    groups: Groups = {}
     ordered = sorted(neighbours, key=lambda question: (times[question], question))
     for time, same_time in groupby(ordered, times.__getitem__):
         arrivals = list(same_time)
         groups |= {question: {question} for question in arrivals}
         for question in arrivals:
             for other in filter(groups.__contains__, neighbours[question]):
-                _join(groups, question, other)
+                join(groups, question, other)
         for question in arrivals:
             if any(times[other] < time for other in neighbours[question]):
                 members = groups[question] if relevant == "duplicate" else neighbours[question]
@@ -43,10 +44,3 @@ def split(gold: Gold) -> tuple[Gold, Gold]:
     queries = list(gold.items())
     cut = len(queries) * 7 // 10
     return dict(queries[:cut]), dict(queries[cut:])
-
-
-def _join(groups: dict[str, set[str]], one: str, other: str) -> None:
-    smaller, larger = sorted((groups[one], groups[other]), key=len)
-    if smaller is not larger:
-        larger |= smaller
-        groups.update(dict.fromkeys(smaller, larger))

@@ -1,0 +1,3 @@
+from askalike.cli import main
+
+main()

@@ -1,0 +1,44 @@
+"""The command line. Each command calls the Python API, which loads only when one runs."""
+
+from typing import Any
+
+import click
+
+from askalike.cli import indexing, learning, querying, serving, upkeep
+from askalike.cli.terminal import printable
+from indexer.errors import AskalikeError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except AskalikeError as error:
+            raise click.ClickException(printable(str(error))) from error
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="askalike")
+def main() -> None:
+    """Has this been asked before? Index a forum, query it, and evaluate rerankers on it."""
+
+
+for _command in (
+    indexing.index,
+    querying.query,
+    learning.evaluate,
+    learning.train,
+    querying.duplicates,
+    serving.serve,
+    indexing.add,
+    upkeep.remove,
+    indexing.rebuild,
+    upkeep.info,
+    upkeep.check,
+    learning.models,
+    learning.score,
+):
+    main.add_command(_command)

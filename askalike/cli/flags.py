@@ -1,0 +1,124 @@
+"""The flags that several commands share."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, TypeVar
+
+import click
+
+import askalike
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _together(*flags: Callable[[Any], Any]) -> Callable[[F], F]:
+    return lambda command: reduce(lambda done, flag: flag(done), reversed(flags), command)
+
+
+index = click.option("--index", "folder", required=True, metavar="DIR", help="The index's folder.")
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+links = click.option(
+    "--links", multiple=True, metavar="FILE", help="A table of id,related_id,kind. Repeatable."
+)
+encoder = click.option(
+    "--encoder",
+    metavar="NAME|FOLDER|none",
+    help="The sentence encoder: an ONNX model on the Hugging Face Hub or in a folder, "
+    "`multilingual`, or `none`.  [default: all-MiniLM-L6-v2]",
+)
+language = click.option(
+    "--language", metavar="NAME", help="For stemming and stop words.  [default: english]"
+)
+vectors = click.option(
+    "--vectors", metavar="FILE", help="Start from these word2vec or GloVe vectors."
+)
+seed = click.option("--seed", default=0, show_default=True, help="The same seed, the same result.")
+encoding = click.option("--encoding", metavar="NAME", help="Of files that are not Unicode.")
+precision = click.option(
+    "--precision",
+    type=click.FloatRange(0, 1),
+    help="How often fusion should be right when it says duplicate.  [default: 0.5, or as trained]",
+)
+
+reading = _together(
+    click.option("--format", metavar="NAME", help="Overrides the format that is recognised."),
+    click.option(
+        "--column", multiple=True, metavar="FIELD=NAME", help="Such as title=Subject. Repeatable."
+    ),
+    click.option("--base-url", metavar="URL", help="Gives links to questions that have none."),
+    encoding,
+    click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="Settles 03/04/21."),
+    click.option("--prefix-ids", is_flag=True, help="Put each source's name before its ids."),
+    click.option("--skip-bad", is_flag=True, help="Count bad records, and go on."),
+    click.option("--dry-run", is_flag=True, help="Show how the input is read. Write nothing."),
+)
+ca_file = click.option("--ca-file", metavar="FILE", help="The CA that signed the server's TLS.")
+server = _together(
+    click.option(
+        "--elasticsearch",
+        multiple=True,
+        metavar="URL",
+        help="Search on this Elasticsearch or OpenSearch server. Repeat it for a cluster's hosts.",
+    ),
+    click.option("--es-index", metavar="NAME", help="The alias to make on the server."),
+    click.option("--shards", type=int, help="On the server.  [default: 1]"),
+    click.option("--replicas", type=int, help="[default: 1, where there is a second node]"),
+    ca_file,
+)
+learning = _together(
+    click.option(
+        "--relevant",
+        type=click.Choice(["duplicate", "linked"]),
+        help="Which of a forum's links are gold.  [default: duplicate]",
+    ),
+    precision,
+    click.option(
+        "--depth", type=int, help="The hits that a published model reranks.  [default: 10]"
+    ),
+    click.option("--dev", multiple=True, metavar="FILE", help="Pairs that stop training early."),
+    click.option("--text", multiple=True, metavar="FILE", help="Unlabelled text. Repeatable."),
+    vectors,
+    encoder,
+    language,
+    encoding,
+    seed,
+    click.option("--device", default="auto", show_default=True, help="cpu, cuda or auto."),
+)
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """Only the flags that were typed, so that the API's defaults apply."""
+    return {name: value for name, value in values.items() if value is not None and value != ()}
+
+
+def refuse(values: dict[str, Any], names: tuple[str, ...], reason: str) -> None:
+    """A flag that would have no effect is a mistake."""
+    for name in names:
+        if name in values:
+            raise click.UsageError(f"--{name.replace('_', '-')} {reason}.")
+
+
+def read_options(values: dict[str, Any]) -> "askalike.ReadOptions":
+    columns = {}
+    for mapping in values["column"]:
+        field, equals, name = mapping.partition("=")
+        if not equals:
+            raise click.UsageError(
+                f"--column takes FIELD=NAME, such as title=Subject: {mapping!r}."
+            )
+        columns[field.strip().lower()] = name
+    names = ("format", "base_url", "encoding", "date_order", "skip_bad", "ca_file", "prefix_ids")
+    return askalike.ReadOptions(columns=columns, **{name: values[name] for name in names})
+
+
+def server_of(values: dict[str, Any]) -> "askalike.Server | None":
+    settings = given(
+        es_index=values["es_index"], shards=values["shards"], replicas=values["replicas"]
+    )
+    if not values["elasticsearch"]:
+        refuse(settings, tuple(settings), "needs --elasticsearch")
+        return None
+    name = settings.pop("es_index", None)
+    return askalike.Server(
+        values["elasticsearch"], index=name, ca_file=values["ca_file"], **settings
+    )

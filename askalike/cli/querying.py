@@ -1,0 +1,124 @@
+"""The commands that find related questions."""
+
+import csv
+import io
+from typing import Any
+
+import click
+
+import askalike
+from askalike.cli import flags
+from askalike.cli.terminal import counted, one_line, say, say_json, say_table, spreadsheet_text
+
+_VERDICTS = {
+    "duplicate": "This has probably been asked before.",
+    "related": "Related questions:",
+    "nothing similar": "Nothing similar has been asked.",
+}
+_UNCALIBRATED = "Too few labels to calibrate: these probabilities are those of other forums."
+_SMALLEST_REASON = 0.05
+
+
+@click.command()
+@click.argument("title", required=False)
+@flags.index
+@click.option("--id", "question_id", metavar="ID", help="Ask with a stored question instead.")
+@click.option("--body", metavar="TEXT", help="The new question's body.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeatable.")
+@click.option("--model", metavar="NAME|FOLDER", help="See `askalike models`.  [default: fusion]")
+@click.option("-k", "k", default=10, show_default=True, help="How many to show.")
+@click.option("--depth", type=int, help="The hits that a published model reranks.  [default: 10]")
+@flags.precision
+@click.option("--explain", is_flag=True, help="Show each signal's part, or the words attended to.")
+@flags.as_json
+def query(
+    title: str | None,
+    folder: str,
+    question_id: str | None,
+    body: str | None,
+    tags: tuple[str, ...],
+    as_json: bool,
+    **values: Any,
+) -> None:
+    """Find the stored questions that are most like a new one."""
+    if (question_id is not None) == (title is not None or body is not None or bool(tags)):
+        raise click.UsageError("Give either a TITLE, with any --body and --tag, or --id.")
+    with askalike.Index.open(folder) as index:
+        if question_id is None:
+            matches = index.related(title or "", body or "", tags, **flags.given(**values))
+        else:
+            matches = index.related_to(question_id, **flags.given(**values))
+    if as_json:
+        say_json(matches.to_dict())
+    else:
+        _say_matches(matches)
+
+
+@click.command()
+@flags.index
+@flags.precision
+@click.option("--newest", type=click.IntRange(1), metavar="N", help="Check only the newest N.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@flags.as_json
+def duplicates(folder: str, as_csv: bool, as_json: bool, **values: Any) -> None:
+    """Find likely duplicates that nobody has linked."""
+    if as_csv and as_json:
+        raise click.UsageError("Give --csv or --json, not both.")
+    with askalike.Index.open(folder, progress=True) as index:
+        groups = index.duplicates(**values)
+        calibrated = index.info()["fusion"]["calibrated"]
+    if as_json:
+        say_json({"groups": [group.to_dict() for group in groups], "calibrated": calibrated})
+    elif as_csv:
+        click.echo(_as_csv(groups), nl=False)
+    else:
+        rows = [row for group in groups for row in _group_rows(group)]
+        say_table(rows)
+        say(
+            f"{counted(len(groups), 'group')} of likely duplicates. A lower --precision finds more."
+        )
+        say(*([] if calibrated else [_UNCALIBRATED]))
+
+
+def _say_matches(matches: "askalike.Matches") -> None:
+    say(_VERDICTS[matches.verdict])
+    if not matches:
+        return
+    say(*(["The nearest are:"] if matches.verdict == "nothing similar" else []), "")
+    rows = [["#", "Score" if matches[0].probability is None else "Probability", "Id", "Question"]]
+    for place, match in enumerate(matches, 1):
+        figure = f"{match.score:.2f}" if match.probability is None else f"{match.probability:4.0%}"
+        figure += " duplicate" if match.duplicate else ""
+        rows.append([str(place), figure, match.id, one_line(match.title)])
+        rows += [["", "", "", line] for line in (match.url, *_explanation(match)) if line]
+    say_table(rows)
+    if matches.model.lower() == "fusion" and not matches.calibrated:
+        say("", _UNCALIBRATED)
+
+
+def _explanation(match: "askalike.Match") -> list[str]:
+    if match.attention:
+        return [" ".join(f"{word} ({weight:.0%})" for word, weight in match.attention)]
+    if not match.reasons:
+        return []
+    reasons = sorted(match.reasons.items(), key=lambda reason: -abs(reason[1]))
+    large = {name: added for name, added in reasons if abs(added) >= _SMALLEST_REASON}
+    parts = {**large, "other signals": match.score - sum(large.values()), "= score": match.score}
+    return [f"{added:+.2f} {name}" for name, added in parts.items()]
+
+
+def _group_rows(group: "askalike.Duplicates") -> list[list[str]]:
+    members = [("keep", group.keep), *((f"{p:.0%}", question) for question, p in group.duplicates)]
+    rows = [[mark, q.id, one_line(q.title, most=70), q.url or ""] for mark, q in members]
+    return [*rows, [""] * 4]
+
+
+def _as_csv(groups: list["askalike.Duplicates"]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["keep_id", "keep_title", "keep_url", "id", "title", "url", "probability"])
+    for group in groups:
+        for question, probability in group.duplicates:
+            cells = [cell for q in (group.keep, question) for cell in (q.id, q.title, q.url or "")]
+            writer.writerow([*map(spreadsheet_text, cells), f"{probability:.4f}"])
+    return text.getvalue()

@@ -1,0 +1,116 @@
+"""Evaluating and training without an index: on labelled pairs, or on another system's run."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from askalike import options
+from askalike.options import StrPath
+from indexer.errors import AskalikeError, explained_os_errors
+from indexer.language import Language
+from indexer.progress import shown
+from indexer.vectors.encoder_files import DEFAULT_ENCODER
+from reranker.evaluation import results
+from reranker.evaluation.fixed_split import run_fixed_split, with_dev
+from reranker.evaluation.pair_files import read_pairs, read_texts, split_examples
+from reranker.evaluation.scorer import score_files
+from reranker.models.catalogue import FUSION, full_name, train_model
+from reranker.models.interface import Training
+from reranker.models.saved import check_destination, save_model
+
+Paths = StrPath | Iterable[StrPath]
+
+
+class Evaluation(results.Evaluation):
+    """How well each system did on the test queries. Print it for a table."""
+
+    def write_report(self, path: StrPath) -> None:
+        """Write one self-contained HTML file, with plots."""
+        from askalike.report import write_report
+
+        write_report(self._trial, Path(path))
+
+
+def evaluate_pairs(
+    *,
+    train: Paths = (),
+    dev: Paths = (),
+    test: Paths = (),
+    pairs: Paths = (),
+    models: Paths = FUSION,
+    text: Paths = (),
+    vectors: StrPath | None = None,
+    encoder: StrPath | None = DEFAULT_ENCODER,
+    language: str = "english",
+    encoding: str | None = None,
+    seed: int = 0,
+    seeds: int = 1,
+    device: str = "auto",
+    progress: bool = False,
+) -> Evaluation:
+    """Train on some files of pairs and score on others, or split `pairs` 70:15:15 by the seed."""
+    if bool(options.paths(pairs)) == bool(options.paths(test)) or (pairs and (train or dev)):
+        raise AskalikeError("Give either --pairs, or --test with --train and perhaps --dev.")
+    with shown(progress), explained_os_errors():
+        if pairs:
+            parts = list(split_examples(read_pairs(options.paths(pairs), encoding), seed))
+        else:
+            parts = [read_pairs(options.paths(part), encoding) for part in (train, dev, test)]
+        settings = _training(text, vectors, encoder, language, encoding, seed, device)
+        training = replace(settings, train=parts[0], dev=parts[1])
+        names = list(map(os.fspath, options.listed(models)))
+        return Evaluation(run_fixed_split(training, parts[2], names, seeds))
+
+
+def train_pairs(
+    pairs: Paths,
+    out: StrPath,
+    *,
+    model: str = FUSION,
+    dev: Paths = (),
+    text: Paths = (),
+    vectors: StrPath | None = None,
+    encoder: StrPath | None = DEFAULT_ENCODER,
+    language: str = "english",
+    encoding: str | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    progress: bool = False,
+) -> None:
+    """Train a model on labelled pairs. Its folder, `out`, then serves wherever a model is named."""
+    with shown(progress), explained_os_errors(Path(out)):
+        name = full_name(model)
+        check_destination(Path(out))
+        train, held_out = (read_pairs(options.paths(part), encoding) for part in (pairs, dev))
+        settings = _training(text, vectors, encoder, language, encoding, seed, device)
+        training = with_dev(replace(settings, train=train, dev=held_out))
+        save_model(train_model(name, training), Path(out))
+
+
+def score(gold: StrPath, run: StrPath) -> dict[str, Any]:
+    """A run's metrics, by the SemEval scorer's rules or trec_eval's, as `score --json` prints."""
+    with explained_os_errors():
+        return score_files(Path(gold), Path(run)).to_dict()
+
+
+def _training(
+    text: Paths,
+    vectors: StrPath | None,
+    encoder: StrPath | None,
+    language: str,
+    encoding: str | None,
+    seed: int,
+    device: str,
+) -> Training:
+    return Training(
+        (),
+        texts=partial(read_texts, options.paths(text), encoding),
+        vectors=options.optional_path(vectors),
+        language=Language(language).name,
+        encoder=os.fspath(encoder or "none"),
+        seed=options.checked_seed(seed),
+        device=device,
+    )

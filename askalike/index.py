@@ -1,0 +1,275 @@
+"""An index of a forum's questions: the centre of the Python API."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from askalike import inspection, options, searching, writing
+from askalike.live import Live
+from askalike.options import Server, Sources, StrPath
+from askalike.results import Duplicates, Matches, Summary
+from indexer import update
+from indexer.errors import explained_os_errors
+from indexer.forum import Forum
+from indexer.language import Language
+from indexer.progress import shown
+from indexer.query import Query, new_query, stored_query
+from indexer.readers import ReadOptions
+from indexer.records import Question
+from indexer.settings import Settings
+from indexer.storage.folder import Folder
+from indexer.vectors.encoder_files import DEFAULT_ENCODER
+from reranker.forum_training import Lessons
+from reranker.fusion.model import check_precision, store_fusion, stored_fusion
+from reranker.models.catalogue import FUSION, full_name
+from reranker.models.saved import save_model
+from reranker.sweep import sweep
+
+if TYPE_CHECKING:
+    from askalike.evaluation import Evaluation
+
+_AS_FOUND = ReadOptions()
+
+
+class Index:
+    """An index folder. It is safe to share between threads, and sees other processes' changes.
+
+    Any failure that a user can mend is an `AskalikeError`. With `progress`, long steps show a bar
+    on standard error. After `build`, `summary` says what was indexed and what was left out.
+    """
+
+    def __init__(self, path: StrPath, *, progress: bool = False) -> None:
+        self.path = Path(path)
+        self.summary: Summary | None = None
+        self._progress = progress
+        self._live = Live(Folder(self.path.absolute()))
+        with explained_os_errors(self.path):
+            Folder(self.path).current()
+
+    @classmethod
+    def open(cls, path: StrPath, *, progress: bool = False) -> Self:
+        return cls(path, progress=progress)
+
+    @classmethod
+    def build(
+        cls,
+        source: Sources,
+        path: StrPath,
+        *,
+        links: Sources | None = None,
+        encoder: StrPath | None = DEFAULT_ENCODER,
+        language: str = "english",
+        vectors: StrPath | None = None,
+        elasticsearch: str | Server | None = None,
+        reading: ReadOptions = _AS_FOUND,
+        seed: int = 0,
+        progress: bool = False,
+    ) -> Self:
+        """Index files, folders, a DataFrame, or any iterable of `Question`s, `Link`s or dicts.
+
+        An index that is already at `path` keeps answering, and is replaced in one step.
+        """
+        folder = Folder(Path(path))
+        with shown(progress), explained_os_errors(folder.path), folder.building():
+            settings = Settings(
+                Language(language).name,
+                os.fspath(encoder or "none"),
+                None if vectors is None else os.fspath(vectors),
+                options.server_settings(elasticsearch, folder) if elasticsearch else None,
+                options.checked_seed(seed),
+            )
+            summary = writing.build_from(folder, source, links, reading, settings)
+        index = cls(path, progress=progress)
+        index.summary = summary
+        return index
+
+    def related(
+        self,
+        title: str,
+        body: str = "",
+        tags: Iterable[str] = (),
+        *,
+        k: int = 10,
+        model: StrPath = FUSION,
+        depth: int | None = None,
+        precision: float | None = None,
+        explain: bool = False,
+    ) -> Matches:
+        """The `k` stored questions most like a new one.
+
+        `model` is a name or a saved model's folder. A published model reranks the engine's first
+        `depth` hits. `precision` is how often fusion's `duplicate` should be right, from 0 to 1.
+        """
+        question = searching.asked(title, body, options.listed(tags))
+        request = searching.Request.of(model, k, depth, precision, explain)
+        return self._answer(lambda forum: new_query(forum, question), request)
+
+    def related_to(
+        self,
+        id: str,
+        *,
+        k: int = 10,
+        model: StrPath = FUSION,
+        depth: int | None = None,
+        precision: float | None = None,
+        explain: bool = False,
+    ) -> Matches:
+        """As `related`, for a stored question. Its own links play no part."""
+        request = searching.Request.of(model, k, depth, precision, explain)
+        return self._answer(lambda forum: stored_query(forum, str(id)), request)
+
+    def rerank(self, query: str, documents: Sequence[str]) -> list[float]:
+        """The relevance of each of your own texts to the query, from 0 to 1, in the order given."""
+        options.counted("The number of documents", len(documents), least=0)
+        return self._live.read(lambda forum: searching.relevances(forum, query, documents))
+
+    def question(self, id: str) -> Question:
+        return self._live.read(lambda forum: forum.store.question(str(id)))
+
+    def duplicates(
+        self, *, precision: float | None = None, newest: int | None = None, skip: int = 0
+    ) -> list[Duplicates]:
+        """Likely duplicates that nobody has linked or reviewed, the likeliest first.
+
+        Only the `newest` so many questions are checked, after the `skip` very newest. Each is
+        checked against all older ones. A `precision` of 0 proposes whatever is similar.
+        """
+
+        def groups(forum: Forum) -> list[Duplicates]:
+            model = stored_fusion(forum)
+            ids = forum.store.newest_ids(newest, skip)[::-1]
+            return searching.grouped(forum, sweep(forum, model, ids, model.threshold(precision)))
+
+        with shown(self._progress):
+            return self._live.read(groups)
+
+    def add(
+        self,
+        source: Sources | None = None,
+        *,
+        links: Sources | None = None,
+        reading: ReadOptions = _AS_FOUND,
+    ) -> Summary:
+        """Insert or replace questions and links, from whatever `build` takes. Safe to repeat."""
+        with shown(self._progress), self._live.writing() as forum:
+            return writing.add(self._live.folder, forum, source, links, reading)
+
+    def remove(self, ids: str | Iterable[str]) -> None:
+        """Remove questions with their links: all of them or, if one is unknown, none."""
+        with self._live.writing() as forum:
+            update.remove_questions(forum, list(map(str, options.listed(ids))))
+
+    def review(self, id: str, related_id: str, *, duplicate: bool) -> None:
+        """Store a moderator's verdict on a proposed pair, for the next `train`."""
+        with self._live.writing() as forum:
+            update.put_review(forum, str(id), str(related_id), duplicate)
+
+    def train(
+        self,
+        model: str = FUSION,
+        *,
+        relevant: str = "duplicate",
+        precision: float | None = None,
+        depth: int = 10,
+        vectors: StrPath | None = None,
+        seed: int = 0,
+        device: str = "auto",
+    ) -> None:
+        """Train a model on all of the links and reviews, and store it in the index.
+
+        `precision` becomes fusion's default. `depth`, `vectors` and `device` are for the others.
+        """
+        name, seed = full_name(model), options.checked_seed(seed)
+        with shown(self._progress), self._live.writing() as forum:
+            lessons = Lessons.of(
+                forum, options.link_kind(relevant), options.counted("depth", depth)
+            )
+            lessons.require_links()
+            if name == FUSION:
+                wanted = check_precision(
+                    stored_fusion(forum).precision if precision is None else precision
+                )
+                store_fusion(forum, replace(lessons.fusion(seed), precision=wanted))
+            else:
+                trained = lessons.pair_model(name, seed, device, options.optional_path(vectors))
+                save_model(trained, self._live.folder.models / name)
+
+    def evaluate(
+        self,
+        models: StrPath | Iterable[StrPath] = FUSION,
+        *,
+        relevant: str = "duplicate",
+        precision: float | None = None,
+        depth: int = 10,
+        vectors: StrPath | None = None,
+        seed: int = 0,
+        seeds: int = 1,
+        device: str = "auto",
+    ) -> "Evaluation":
+        """Replay the forum: train each model on its past, and score it on its future."""
+        from askalike.evaluation import Evaluation
+        from reranker.evaluation.replay import Replay, run_replay
+
+        replay = Replay(
+            list(map(os.fspath, options.listed(models))),
+            options.link_kind(relevant),
+            options.counted("depth", depth),
+            range(options.checked_seed(seed), seed + options.counted("seeds", seeds)),
+            None if precision is None else check_precision(precision),
+            device,
+            options.optional_path(vectors),
+        )
+        with shown(self._progress):
+            return Evaluation(self._live.read(lambda forum: run_replay(forum, replay)))
+
+    def rebuild(
+        self,
+        *,
+        encoder: StrPath | None = None,
+        language: str | None = None,
+        elasticsearch: str | Server | None = None,
+        embedded: bool = False,
+    ) -> Summary:
+        """Build again from the folder alone. What is not named here stays as it is."""
+        folder = self._live.folder
+        with shown(self._progress), self._live.writing() as forum:
+            old = forum.settings
+            server = options.server_settings(elasticsearch, folder) if elasticsearch else old.server
+            settings = replace(
+                old,
+                encoder=os.fspath(encoder or old.encoder),
+                language=Language(language or old.language).name,
+                server=None if embedded else server,
+            )
+            return writing.rebuild(folder, forum, settings, fetch_encoder=encoder is not None)
+
+    def models(self) -> list[str]:
+        """The names of the models that are ready to answer."""
+        return self._live.models()
+
+    def info(self) -> dict[str, Any]:
+        """What `askalike info --json` prints."""
+        return self._live.read(lambda forum: inspection.describe(self._live, forum))
+
+    def check(self) -> list[str]:
+        """Read everything, and describe each fault with its remedy. Empty if there is none."""
+        with explained_os_errors(self.path):
+            return inspection.problems(self._live)
+
+    def close(self) -> None:
+        self._live.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _answer(self, query: Callable[[Forum], Query], request: searching.Request) -> Matches:
+        def answer(forum: Forum) -> Matches:
+            system = self._live.system(forum, request.model)
+            return searching.matches(forum, query(forum), system, request)
+
+        return self._live.read(answer)

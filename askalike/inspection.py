@@ -1,0 +1,68 @@
+"""Describing an index, and checking it."""
+
+from contextlib import closing
+from dataclasses import asdict
+from typing import Any
+
+from askalike.live import Live
+from indexer import integrity
+from indexer.errors import AskalikeError
+from indexer.forum import Forum
+from indexer.storage.folder import FORMAT
+from reranker.fusion.model import stored_fusion
+from reranker.models.saved import damaged_files
+
+# Past this share of changed questions, the IDF and the word vectors have fallen behind.
+_STALE = 0.2
+
+
+def describe(live: Live, forum: Forum) -> dict[str, Any]:
+    store, settings, profiler = forum.store, forum.settings, forum.profiler
+    with store.database.transaction():
+        questions, next_row = store.count(), store.fact("next_row")
+        links, reviews = store.links.counts(reviewed=False), store.links.counts(reviewed=True)
+    built = profiler.vocabulary.questions
+    changed = max(next_row - built, built - questions)
+    fusion = stored_fusion(forum)
+    return {
+        "format": FORMAT,
+        "questions": questions,
+        "links": {kind: links[kind] for kind in ("duplicate", "linked")},
+        "reviews": {kind: reviews[kind] for kind in ("duplicate", "distinct")},
+        "language": settings.language,
+        "ordered_by": store.fact("clock"),
+        "engine": "server" if settings.server else "embedded",
+        "server": settings.server and asdict(settings.server) | {"hosts": [*settings.server.hosts]},
+        "encoder": profiler.encoder
+        and {"name": settings.encoder, "hash": profiler.encoder.fingerprint},
+        "vector_search": "exact" if forum.vectors.indices["words"].is_exact else "approximate",
+        "fusion": {
+            "queries": fusion.queries,
+            "relevant": fusion.relevant,
+            "calibrated": fusion.calibrated,
+            "precision": fusion.precision,
+            "threshold": fusion.threshold(),
+        },
+        "models": live.models(),
+        "built": store.fact("built"),
+        "changed_since_build": changed,
+        "rebuild_advised": changed > _STALE * built,
+    }
+
+
+def problems(live: Live) -> list[str]:
+    generation = live.folder.current()
+    try:
+        # Opened afresh, since an open forum answers from what it has already read.
+        with closing(Forum.open(live.folder)) as forum:
+            found = integrity.problems(forum)
+            if not found:
+                stored_fusion(forum)
+    except AskalikeError as error:
+        found = [str(error)]
+    if found and live.folder.current() != generation:
+        return problems(live)
+    for folder in (live.folder.models / name for name in live.trained_models()):
+        for name in damaged_files(folder):
+            found.append(f"{folder / name} is missing or damaged. Train {folder.name} again.")
+    return found

@@ -1,0 +1,89 @@
+"""Following an index folder while other threads and processes change it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from indexer.errors import AskalikeError, explained_os_errors
+from indexer.forum import Forum
+from indexer.leftovers import clear_leftovers
+from indexer.storage.folder import Folder
+from reranker.answers import RETRIEVERS, System
+from reranker.fusion.model import stored_fusion
+from reranker.models.catalogue import FUSION, full_name
+from reranker.models.interface import PairModel
+from reranker.models.manifest import MANIFEST
+from reranker.models.saved import is_saved_model, load_model
+
+T = TypeVar("T")
+
+
+class Live:
+    def __init__(self, folder: Folder) -> None:
+        self.folder = folder
+        self._forum: Forum | None = None
+        self._models: dict[Path, tuple[bytes, PairModel]] = {}
+        self._opening = threading.Lock()
+        self._writing = threading.Lock()
+
+    def forum(self) -> Forum:
+        """The current generation. One that was replaced closes when its last reader is done."""
+        generation = self.folder.current()
+        with self._opening:
+            if self._forum is None or self._forum.generation != generation:
+                self._forum = Forum(generation, self.folder.pointer().owner)
+            return self._forum
+
+    def read(self, reader: Callable[[Forum], T]) -> T:
+        """Starts again if a build removes the generation from under the reader."""
+        while True:
+            generation = self.folder.current()
+            try:
+                with explained_os_errors(self.folder.path):
+                    return reader(self.forum())
+            except AskalikeError:
+                if self.folder.current() == generation:
+                    raise
+
+    @contextmanager
+    def writing(self) -> Iterator[Forum]:
+        """This object's threads take turns. Any other writer is refused."""
+        with self._writing, explained_os_errors(self.folder.path), self.folder.writing():
+            clear_leftovers(self.folder)
+            yield self.forum()
+
+    def models(self) -> list[str]:
+        return [FUSION, *RETRIEVERS, *self.trained_models()]
+
+    def trained_models(self) -> list[str]:
+        return sorted(path.name for path in self.folder.models.glob("*") if is_saved_model(path))
+
+    def system(self, forum: Forum, name: str) -> System:
+        """The model of this name in the index or, failing that, the one saved in that folder."""
+        if (plain := name.lower()) in RETRIEVERS:
+            return plain
+        if plain == FUSION:
+            return stored_fusion(forum)
+        folders = [Path(name)]
+        with suppress(AskalikeError):
+            folders.insert(0, self.folder.models / full_name(name))
+        for folder in filter(is_saved_model, folders):
+            return self._loaded(folder)
+        raise AskalikeError(
+            f"This index has no trained {full_name(name)}. "
+            f"Run `askalike train --index {self.folder.path} --model {name}` first."
+        )
+
+    def close(self) -> None:
+        with self._opening:
+            if self._forum:
+                self._forum.close()
+            self._forum = None
+
+    def _loaded(self, folder: Path) -> PairModel:
+        manifest, cached = (folder / MANIFEST).read_bytes(), self._models.get(folder)
+        if cached is None or cached[0] != manifest:
+            cached = self._models[folder] = manifest, load_model(folder)
+        return cached[1]

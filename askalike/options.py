@@ -1,0 +1,86 @@
+"""The Python API's arguments: their types, their limits, and their usual short forms."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from indexer.engines.server_settings import ServerSettings
+from indexer.errors import AskalikeError
+from indexer.records import LinkKind
+from indexer.storage.folder import Folder
+
+T = TypeVar("T")
+StrPath = str | os.PathLike[str]
+# A path, the URL of a server's index, a DataFrame, an iterable of records, or a list of those.
+Sources = StrPath | Iterable[Any]
+MOST_HITS = 1000
+
+
+@dataclass(frozen=True)
+class Server:
+    """An Elasticsearch or OpenSearch server, or several hosts of one cluster.
+
+    `index` names the alias there. By default it is made from the folder's name and its random id.
+    """
+
+    urls: str | Sequence[str]
+    _: KW_ONLY
+    index: str | None = None
+    ca_file: StrPath | None = None
+    shards: int = 1
+    replicas: int | None = None
+
+
+def server_settings(server: str | Server, folder: Folder) -> ServerSettings:
+    server = Server(server) if isinstance(server, str) else server
+    name = re.sub(r"[^a-z0-9]+", "-", folder.path.resolve().name.lower().removesuffix(".index"))
+    alias = server.index or f"askalike-{name[:100]}-{folder.pointer().owner[:8]}"
+    ca_file = optional_path(server.ca_file)
+    return ServerSettings.from_urls(server.urls, alias, ca_file, server.shards, server.replicas)
+
+
+def listed_sources(sources: Sources | None) -> list[Any]:
+    """Tell one source from a list of them."""
+    if sources is None:
+        return []
+    if isinstance(sources, list | tuple) and all(map(_is_source, sources)):
+        return list(sources)
+    return [sources]
+
+
+def listed(values: T | Iterable[T]) -> list[T]:
+    """Take one name, id or path where several are allowed."""
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return list(values)
+    return [values]  # type: ignore[list-item]
+
+
+def paths(values: StrPath | Iterable[StrPath]) -> list[Path]:
+    return list(map(Path, listed(values)))
+
+
+def optional_path(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def counted(name: str, value: int, least: int = 1, most: int = MOST_HITS) -> int:
+    if not least <= value <= most:
+        raise AskalikeError(f"{name} must be from {least} to {most:,}, not {value}.")
+    return value
+
+
+def checked_seed(seed: int) -> int:
+    return counted("The seed", seed, 0, 2**31)
+
+
+def link_kind(relevant: str) -> LinkKind:
+    if relevant not in ("duplicate", "linked"):
+        raise AskalikeError(f"relevant must be duplicate or linked, not {relevant!r}.")
+    return "duplicate" if relevant == "duplicate" else "linked"
+
+
+def _is_source(value: object) -> bool:
+    return isinstance(value, str | os.PathLike | list) or hasattr(value, "itertuples")

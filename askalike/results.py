@@ -1,0 +1,89 @@
+"""What the Python API returns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from indexer.records import Question
+
+Verdict = Literal["duplicate", "related", "nothing similar"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Match:
+    """A stored question that is like the one asked. Only classifiers give a `probability`.
+
+    `matched_words` are the words of its title that the asked question has too, in any form.
+    With `explain`, `reasons` has what each of fusion's signals added to the score, and `attention`
+    the asked words that an attention model read, with their weights.
+    """
+
+    id: str
+    title: str
+    url: str | None
+    score: float
+    probability: float | None = None
+    duplicate: bool | None = None
+    matched_words: tuple[str, ...] = ()
+    reasons: Mapping[str, float] | None = None
+    attention: tuple[tuple[str, float], ...] | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {k: value for k, value in asdict(self).items() if value is not None or k == "url"}
+
+
+class Matches(list[Match]):
+    """The matches, best first, with a `verdict` on the question as a whole.
+
+    With "nothing similar", they are merely the nearest. `calibrated` is True only where the
+    probabilities were fitted to all of this forum's questions.
+    """
+
+    def __init__(
+        self, matches: Iterable[Match], *, model: str, verdict: Verdict, calibrated: bool
+    ) -> None:
+        super().__init__(matches)
+        self.model = model
+        self.verdict = verdict
+        self.calibrated = calibrated
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "results": [match.to_dict() for match in self],
+            "model": self.model,
+            "verdict": self.verdict,
+            "calibrated": self.calibrated,
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Duplicates:
+    """The question to `keep`, and its likely `duplicates`, each with its probability."""
+
+    keep: Question
+    duplicates: tuple[tuple[Question, float], ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "keep": _brief(self.keep),
+            "duplicates": [_brief(q) | {"probability": p} for q, p in self.duplicates],
+        }
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    """What `build` or `add` did. `left_out` counts by reason, and `notes` are worth reading."""
+
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    links: int = 0
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def _brief(question: Question) -> dict[str, Any]:
+    return {"id": question.id, "title": question.title, "url": question.url}

@@ -1,0 +1,132 @@
+"""Building and updating an index from sources. The caller holds the folder's lock."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from askalike.options import Sources, listed_sources
+from askalike.results import Summary
+from indexer.batches import batched
+from indexer.build import Build, build
+from indexer.errors import AskalikeError
+from indexer.forum import Forum
+from indexer.integrity import changed_files
+from indexer.profile import ENCODER_FOLDER
+from indexer.progress import track
+from indexer.readers import ReadOptions, Record, Tally, read_sources
+from indexer.records import Link
+from indexer.settings import Settings
+from indexer.storage.columns import date_of
+from indexer.storage.folder import Folder
+from indexer.storage.staging import Staging, staged
+from indexer.update import put_links, put_questions
+from indexer.vectors import encoder_files
+from reranker.forum_training import Lessons
+from reranker.fusion.model import Fusion, prior, store_fusion, stored_fusion
+
+_CHANGES_AT_ONCE = 1000
+
+
+def build_from(
+    folder: Folder,
+    sources: Sources,
+    links: Sources | None,
+    reading: ReadOptions,
+    settings: Settings,
+) -> Summary:
+    tally = Tally()
+    records = read_sources(listed_sources(sources), listed_sources(links), reading, tally)
+    encoder = encoder_files.locate(settings.encoder)
+    vectors = Path(settings.vectors) if settings.vectors else None
+    if vectors and not vectors.is_file():
+        raise AskalikeError(f"{vectors} is not a file. Give --vectors a word2vec or GloVe file.")
+    job = Build(records, tally, settings, encoder, vectors, reading.skip_bad)
+    return _built(folder, job, prior(encoder is not None))
+
+
+def rebuild(folder: Folder, old: Forum, settings: Settings, fetch_encoder: bool) -> Summary:
+    if damaged := old.store.damaged_ids("questions"):
+        raise AskalikeError(
+            f"{old.store.database.path} has damaged text for {len(damaged):,} questions. "
+            "`askalike check` names them. Add or remove them, then rebuild."
+        )
+    encoder: Path | None = old.generation / ENCODER_FOLDER
+    is_damaged = any(name.startswith(f"{ENCODER_FOLDER}/") for name in changed_files(old))
+    if fetch_encoder or is_damaged or settings.encoder.lower() == "none":
+        encoder = encoder_files.locate(settings.encoder)
+    vectors, like = None, prior(encoder is not None)
+    # What can't be read is made afresh, since that is what a rebuild is for.
+    with suppress(AskalikeError):
+        like = stored_fusion(old)
+        vectors = old.profiler.word_vectors if settings.vectors else None
+    return _built(folder, Build(_stored_records(old), Tally(), settings, encoder, vectors), like)
+
+
+def add(
+    folder: Folder,
+    forum: Forum,
+    sources: Sources | None,
+    links: Sources | None,
+    reading: ReadOptions,
+) -> Summary:
+    tally = Tally()
+    counts: Counter[str] = Counter()
+    records = read_sources(listed_sources(sources), listed_sources(links), reading, tally)
+    with staged(folder.staging) as staging:
+        staging.take(track(records, "Reading"), tally, reading.skip_bad)
+        _refuse_overwriting_by_row_number(forum, staging, tally)
+        questions = track((q for _, q in staging.questions()), "Adding", staging.count)
+        for batch in batched(questions, _CHANGES_AT_ONCE):
+            counts += put_questions(forum, batch)
+        counts["links"] = put_links(forum, staging.links(), tally.left_out)
+    return Summary(**counts, left_out=dict(+tally.left_out), notes=tuple(_notes(tally)))
+
+
+def _built(folder: Folder, job: Build, like: Fusion) -> Summary:
+    summaries = []
+
+    def finish(forum: Forum) -> None:
+        model = Lessons.of(forum, like.relevant).fusion(job.settings.seed)
+        store_fusion(forum, replace(model, precision=like.precision))
+        notes = [*_notes(job.tally), model.description()]
+        if (clock := forum.store.fact("clock")) != "dates":
+            notes.append(f"The questions have no dates, so their age goes by {clock}.")
+        summaries.append(
+            Summary(
+                added=forum.store.count(),
+                links=forum.store.links.counts(reviewed=False).total(),
+                left_out=dict(+job.tally.left_out),
+                notes=tuple(notes),
+            )
+        )
+
+    build(folder, job, finish)
+    return summaries[0]
+
+
+def _stored_records(forum: Forum) -> Iterator[Record]:
+    place = str(forum.store.database.path)
+    yield from (Record(question, place) for question in forum.store.all_questions())
+    for edge in forum.store.links.pairs():
+        if edge.kind != "distinct" and not edge.reviewed:
+            yield Record(Link(edge.id, edge.other, edge.kind, date_of(edge.created)), place)
+
+
+def _refuse_overwriting_by_row_number(forum: Forum, staging: Staging, tally: Tally) -> None:
+    numbered = [source.name for source in tally.sources if source.made_up_ids]
+    for _, question in staging.questions() if numbered else ():
+        stored = forum.store.questions([question.id]).get(question.id, question)
+        if stored.title != question.title:
+            raise AskalikeError(
+                f"{numbered[0]} has no ids, and its row {question.id} would replace another "
+                "question. Give it an id column, or pass --prefix-ids."
+            )
+
+
+def _notes(tally: Tally) -> Iterator[str]:
+    for source in tally.sources:
+        if source.made_up_ids:
+            yield f"{source.name} has no id column, so row numbers serve as ids."
+    yield from (f"Skipped {example}" for example in tally.examples)

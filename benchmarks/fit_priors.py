@@ -1,0 +1,73 @@
+"""Fit the text-only weights that ship with askalike, on the public forums' training periods.
+
+python -m benchmarks.fit_priors    # rewrites reranker/fusion/priors.json
+"""
+
+import json
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.forums import SMALL, WITH_LINK_FILES, open_forum
+from reranker.forum_training import Lessons
+from reranker.fusion import listwise, model, training
+from reranker.fusion.signals import NAMES, TEXT_FAMILIES, similarity
+from reranker.gold import split
+
+FORUMS = (*WITH_LINK_FILES, *SMALL)
+TEXT = np.array([name.partition(".")[0] in TEXT_FAMILIES for name in NAMES])
+PULL = 5.0
+# So that the two large forums do not drown the others.
+MOST_FROM_ONE_FORUM = 500
+# The share of true duplicates that may be called "nothing similar".
+MISSED = 0.02
+
+
+@cache
+def training_pools(name, encoder, relevant):
+    lessons = Lessons.of(open_forum(name, encoder), relevant)
+    past = lessons.before(next(iter(split(lessons.gold)[1])))
+    return training.judged_period(past.forum, past.gold, past.times)
+
+
+def text_pools(name, encoder):
+    """The small forums have too few duplicates, so there any link counts."""
+    pools = training_pools(name, encoder, "linked" if name in SMALL else "duplicate")
+    return [replace(pool, signals=pool.signals * TEXT) for pool in pools]
+
+
+def fit_prior(forums, encoder):
+    answerable = {
+        name: [pool for pool in text_pools(name, encoder) if pool.relevant.any()] for name in forums
+    }
+    newest = [pool for pools in answerable.values() for pool in pools[-MOST_FROM_ONE_FORUM:]]
+    weights = listwise.fit(newest, np.zeros(len(NAMES)), PULL)
+    best = [similarity(pool.signals).max() for pool in newest]
+    prior = model.Fusion(dict(zip(NAMES, weights, strict=True)), {}, [], np.quantile(best, MISSED))
+    with_duplicates = [p for name in forums if name not in SMALL for p in text_pools(name, encoder)]
+    return replace(training.calibrated(prior, with_duplicates), calibrated=False)
+
+
+def rounded(weights):
+    return {name: round(float(value), 3) for name, value in weights.items() if round(value, 3)}
+
+
+def main():
+    priors = {}
+    for key, encoder in (("encoder", True), ("no_encoder", False)):
+        prior = fit_prior(FORUMS, encoder)
+        priors[key] = {
+            "weights": rounded(prior.weights),
+            "calibration": rounded(prior.calibration),
+            "thresholds": [(wanted, round(least, 3)) for wanted, least in prior.thresholds],
+            "least_similarity": round(float(prior.least_similarity), 3),
+        }
+    path = Path(model.__file__).with_name(model.PRIORS_FILE)
+    path.write_text(json.dumps(priors, indent=1) + "\n")
+    print(f"Wrote {path}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""The public forums, and a cache of their indices that the benchmarks share."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from askalike import Index
+from benchmarks.data import DATA
+from indexer.forum import Forum
+from indexer.storage.folder import Folder
+
+WORK = Path(os.environ.get("ASKALIKE_WORK", Path(tempfile.gettempdir()) / "askalike-benchmarks"))
+
+WITH_LINK_FILES = {
+    "titanium": ("jira-titanium/questions.jsonl.gz", "jira-titanium/links.csv"),
+    "travel": ("se-travel-2017-titles/questions.jsonl.gz", "se-travel-2017-titles/links.csv"),
+    "hadoop": ("gitbugs-hadoop/hadoop_bugs.csv.gz", "gitbugs-hadoop/hadoop_bugs-combined.csv"),
+}
+SMALL = {
+    "beer": "se-beer-2020",
+    "chess.meta": "se-chess.meta-2024",
+    "eosio.meta": "se-eosio.meta-2020",
+    "quantumcomputing": "se-quantumcomputing-2018",
+    "raspberrypi.meta": "se-raspberrypi.meta-2019",
+    "bicycles.meta": "se-bicycles.meta-2023",
+}
+LARGE = ("titanium", "travel")
+
+
+def files_of(name):
+    """The forum's source, and its tables of links."""
+    source, *links = (DATA / "forums" / part for part in WITH_LINK_FILES.get(name) or [SMALL[name]])
+    return source, links
+
+
+def index_path(name, encoder=True):
+    """The forum's index, which is built if the cache lacks it."""
+    path = WORK / f"{name}{'' if encoder else '-no-encoder'}.index"
+    if not (path / "askalike.json").exists() or not Folder(path).pointer().generation:
+        source, links = files_of(name)
+        options = {} if encoder else {"encoder": "none"}
+        Index.build(source, path, links=links, progress=True, **options).close()
+    return path
+
+
+def open_forum(name, encoder=True):
+    return Forum.open(Folder(index_path(name, encoder)))

@@ -1,0 +1,73 @@
+"""Fitting `fusion` to a forum's own labels."""
+
+import random
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from indexer.forum import Forum
+from reranker.fusion import calibration, listwise
+from reranker.fusion.listwise import Judged
+from reranker.fusion.model import Fusion, prior
+from reranker.fusion.signals import NAMES, signals_of
+from reranker.gold import Gold
+from reranker.retrieved import replayed
+
+# A few dozen weights gain nothing from more, and the newest are the most like tomorrow's.
+_MOST_QUERIES = 1200
+_MOST_OTHERS = 1200
+
+
+def train(
+    forum: Forum, gold: Gold, times: Mapping[str, int], seed: int = 0, seen: Collection[str] = ()
+) -> Fusion:
+    """`times` has all of the period's questions. Those `seen` by a moderator are never skipped."""
+    start = prior(forum.profiler.encoder is not None)
+    pools = judged_period(forum, gold, times, seed, seen)
+    return fitted(start, pools, min(len(gold), _MOST_QUERIES))
+
+
+def fitted(start: Fusion, pools: Sequence[Judged], queries: int) -> Fusion:
+    weights = listwise.fit_by_cross_validation(pools, start.weight_vector)
+    model = replace(start, weights=dict(zip(NAMES, weights.tolist(), strict=True)), queries=queries)
+    return calibrated(model, pools) if pools and queries >= calibration.FEWEST_QUERIES else model
+
+
+def calibrated(model: Fusion, pools: Sequence[Judged]) -> Fusion:
+    coefficients = calibration.fit(pools, model.weight_vector, model.calibration_vector)
+    return replace(
+        model,
+        calibration=dict(zip(calibration.INPUTS, coefficients.tolist(), strict=True)),
+        thresholds=calibration.thresholds(pools, model.weight_vector, coefficients),
+        calibrated=True,
+    )
+
+
+def judged_period(
+    forum: Forum, gold: Gold, times: Mapping[str, int], seed: int = 0, seen: Collection[str] = ()
+) -> list[Judged]:
+    """The pools of the newest queries and, to calibrate on, of a sample of the other questions."""
+    queries = list(gold)[-_MOST_QUERIES:]
+    counts = dict.fromkeys(queries, 1.0)
+    if len(queries) >= calibration.FEWEST_QUERIES:
+        since = times[queries[0]]
+        others = [q for q, time in times.items() if time >= since and q not in gold]
+        counts |= dict.fromkeys([q for q in others if q in seen][-_MOST_OTHERS:], 1.0)
+        counts |= sampled([q for q in others if q not in counts], _MOST_OTHERS, seed)
+    return [
+        Judged(
+            signals_of(pool),
+            np.array([hit in gold.get(query.question.id, ()) for hit in pool.ids]),
+            counts[query.question.id],
+        )
+        for batch in replayed(forum, list(counts), "Training fusion")
+        for query, pool in zip(batch.queries, batch.pools(), strict=True)
+        if len(pool)
+    ]
+
+
+def sampled(ids: Sequence[str], most: int, seed: int) -> dict[str, float]:
+    """Up to `most` of the ids, each with how many it stands for."""
+    chosen = random.Random(seed).sample(ids, min(most, len(ids)))
+    return {question: len(ids) / len(chosen) for question in chosen}

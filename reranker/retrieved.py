@@ -1,0 +1,67 @@
+"""The candidates of a batch of queries, retrieved once for however many models ask."""
+
+from collections.abc import Iterator, Sequence
+
+from indexer.batches import batched
+from indexer.forum import Forum
+from indexer.progress import track
+from indexer.query import Query, stored_queries
+from indexer.retrieval import Found, by_vector, by_words
+from reranker.fusion.gathering import FROM_EACH, gather
+from reranker.fusion.pool import Pool
+from reranker.shortlist import Shortlist
+
+_BATCH = 64
+Hits = list[tuple[str, float]]
+
+
+class Retrieved:
+    """Use it within one snapshot of the forum. `depth` is the most hits that a model asks for."""
+
+    def __init__(self, forum: Forum, queries: Sequence[Query], depth: int = 10) -> None:
+        self.queries = queries
+        self._forum = forum
+        self._depth = depth
+        self._size = max(depth, FROM_EACH)
+        self._found: dict[tuple[int, bool], list[Found]] = {}
+        self._pools: list[Pool] | None = None
+
+    def engine(self) -> list[Hits]:
+        return [self._named(found[: self._depth]) for found in self._by_words(for_pool=False)]
+
+    def embeddings(self) -> list[Hits]:
+        return [self._named(by_vector(self._forum, q, "words", self._depth)) for q in self.queries]
+
+    def shortlists(self) -> list[Shortlist]:
+        """The engine's hits as text, with their give-aways hidden."""
+        hide, shortlists = self._forum.profiler.giveaways.hide, []
+        for query, hits in zip(self.queries, self.engine(), strict=True):
+            questions = self._forum.store.questions([hit for hit, _ in hits])
+            candidates = tuple(hide(questions[hit]) for hit, _ in hits)
+            shortlists.append(Shortlist(query.question, candidates, tuple(range(1, len(hits) + 1))))
+        return shortlists
+
+    def pools(self) -> list[Pool]:
+        if self._pools is None:
+            searched = zip(self.queries, self._by_words(for_pool=True), strict=True)
+            self._pools = [gather(self._forum, query, hits, self._size) for query, hits in searched]
+        return self._pools
+
+    def _by_words(self, for_pool: bool) -> list[list[Found]]:
+        keys = [(at, for_pool and q.pool_words != q.words) for at, q in enumerate(self.queries)]
+        if missing := [key for key in keys if key not in self._found]:
+            queries = [self.queries[at] for at, _ in missing]
+            found = by_words(self._forum, queries, self._size, for_pool)
+            self._found.update(zip(missing, found, strict=True))
+        return [self._found[key] for key in keys]
+
+    def _named(self, found: Sequence[Found]) -> Hits:
+        entries = self._forum.store.entries([row for _, row in found])
+        return [(entries[row].id, score) for score, row in found if row in entries]
+
+
+def replayed(forum: Forum, ids: Sequence[str], step: str, depth: int = 10) -> Iterator[Retrieved]:
+    """Stored questions in batches, each as if it had just been asked."""
+    for batch in batched(track(ids, step, len(ids)), _BATCH):
+        with forum.snapshot():
+            yield Retrieved(forum, stored_queries(forum, batch, replayed=True), depth)
