@@ -61,7 +61,7 @@ def evaluate_pairs(
             parts = [read_pairs(options.paths(part), encoding) for part in (train, dev, test)]
         settings = _training(text, vectors, encoder, language, encoding, seed, device)
         training = replace(settings, train=parts[0], dev=parts[1])
-        names = list(map(os.fspath, options.listed(models)))
+        names = options.names(models)
         return Evaluation(run_fixed_split(training, parts[2], names, seeds))
 
 

@@ -102,7 +102,7 @@ class Index:
         `model` is a name or a saved model's folder. A published model reranks the engine's first
         `depth` hits. `precision` is how often fusion's `duplicate` should be right, from 0 to 1.
         """
-        question = searching.asked(title, body, options.listed(tags))
+        question = searching.asked(title, body, options.names(tags))
         request = searching.Request.of(model, k, depth, precision, explain)
         return self._answer(lambda forum: new_query(forum, question), request)
 
@@ -159,7 +159,7 @@ class Index:
     def remove(self, ids: str | Iterable[str]) -> None:
         """Remove questions with their links: all of them or, if one is unknown, none."""
         with self._live.writing() as forum:
-            update.remove_questions(forum, list(map(str, options.listed(ids))))
+            update.remove_questions(forum, options.names(ids))
 
     def review(self, id: str, related_id: str, *, duplicate: bool) -> None:
         """Store a moderator's verdict on a proposed pair, for the next `train`."""
@@ -213,7 +213,7 @@ class Index:
         from reranker.evaluation.replay import Replay, run_replay
 
         replay = Replay(
-            list(map(os.fspath, options.listed(models))),
+            options.names(models),
             options.link_kind(relevant),
             options.counted("depth", depth),
             range(options.checked_seed(seed), seed + options.counted("seeds", seeds)),

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from indexer.engines.server_settings import ServerSettings
 from indexer.errors import AskalikeError
 from indexer.records import LinkKind
 from indexer.storage.folder import Folder
 
-T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 # A path, the URL of a server's index, a DataFrame, an iterable of records, or a list of those.
 Sources = StrPath | Iterable[Any]
@@ -51,15 +50,15 @@ def listed_sources(sources: Sources | None) -> list[Any]:
     return [sources]
 
 
-def listed(values: T | Iterable[T]) -> list[T]:
+def names(values: StrPath | Iterable[StrPath]) -> list[str]:
     """Take one name, id or path where several are allowed."""
-    if isinstance(values, Iterable) and not isinstance(values, str):
-        return list(values)
-    return [values]  # type: ignore[list-item]
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [str(values)]
+    return list(map(str, values))
 
 
 def paths(values: StrPath | Iterable[StrPath]) -> list[Path]:
-    return list(map(Path, listed(values)))
+    return list(map(Path, names(values)))
 
 
 def optional_path(path: StrPath | None) -> Path | None:

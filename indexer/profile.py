@@ -5,9 +5,10 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import safetensors.numpy
+from numpy.typing import NDArray
 
 from indexer.bag import bags_of
 from indexer.errors import AskalikeError
@@ -91,7 +92,7 @@ class Profiler:
 
     def write(self, folder: Path) -> None:
         """Store all but the encoder, which is already installed in the folder."""
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "terms": self.vocabulary.terms,
             "holders": self.vocabulary.holders,
             "vector_terms": self.word_vectors.terms,

@@ -1,7 +1,7 @@
 """What a build was asked for, and the search engine that goes with it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -31,7 +31,7 @@ class Settings:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"server": stored["server"] and _server_from(stored["server"])})
+        return replace(cls(**stored), server=stored["server"] and ServerSettings(**stored["server"]))
 
     def create_engine(self, generation: Path, owner: str) -> Engine:
         language = Language(self.language)
@@ -50,14 +50,10 @@ class Settings:
 def server_index(generation: Path, owner: str) -> "ServerEngine | None":
     """The generation's index on a server, if it has one. The generation may be unfinished."""
     try:
-        server = _server_from(json.loads((generation / _SERVER_FILE).read_bytes()))
+        server = ServerSettings(**json.loads((generation / _SERVER_FILE).read_bytes()))
     except (FileNotFoundError, ValueError):
         return None
     return _server_engine().open(server, Language(), owner, generation.name)
-
-
-def _server_from(stored: dict[str, Any]) -> ServerSettings:
-    return ServerSettings(**stored | {"hosts": tuple(stored["hosts"])})
 
 
 def _server_engine() -> "type[ServerEngine]":

@@ -67,7 +67,7 @@ class WordVectors:
 
 def _whitened(table: Vectors) -> Vectors:
     """Unit vectors that spread evenly, where word2vec's crowd into a few directions."""
-    known = table.any(axis=1)
+    known = np.asarray(table.any(axis=1))
     if known.sum() < 2:
         return table
     centred = unit((table - table[known].mean(axis=0)) * known[:, None])

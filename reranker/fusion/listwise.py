@@ -64,14 +64,14 @@ def fit_by_cross_validation(pools: Sequence[Judged], prior: Array) -> Array:
             weights = fit(others, prior, pull, start=weights)
             losses[at, fold] = [_loss(pools[place], weights) for place in fold]
     best = losses[losses.sum(axis=1).argmin()]
-    # The hardest pull whose loss is within one standard error of the best.
-    options = zip((None, *_PULLS), ([_loss(pool, prior) for pool in pools], *losses), strict=True)
-    pull = next(
-        pull
-        for pull, held_out in options
-        if (held_out - best).mean() <= (held_out - best).std() / np.sqrt(len(pools))
-    )
-    return prior if pull is None else fit(pools, prior, pull)
+
+    def is_as_good(held_out: Array) -> bool:
+        """Within one standard error of the best."""
+        return bool((held_out - best).mean() <= (held_out - best).std() / np.sqrt(len(pools)))
+
+    if is_as_good(np.array([_loss(pool, prior) for pool in pools])):
+        return prior
+    return fit(pools, prior, _PULLS[list(map(is_as_good, losses)).index(True)])
 
 
 def _loss(pool: Judged, weights: Array) -> float:
