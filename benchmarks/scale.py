@@ -1,0 +1,121 @@
+"""What building, querying and adding cost as a forum grows, with `--encoder none`.
+
+python -m benchmarks.scale                                # 30,000, 300,000 and 1,000,000
+python -m benchmarks.scale --server --sizes 30000 300000  # on an OpenSearch that it starts
+"""
+
+import argparse
+import json
+import shutil
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+import faiss
+import numpy as np
+
+from askalike import Index, Question
+from benchmarks import synthetic
+from benchmarks.forums import WORK
+from benchmarks.measuring import disk_mb, in_new_process, median_ms, peak_mb, print_table, seconds
+from indexer.forum import ALWAYS, Forum
+from indexer.storage.folder import Folder
+from indexer.vectors.search import vectors_of
+from tests.opensearch import Cluster
+
+QUERIES, ADDS, SWEPT = 300, 30, 300
+
+
+def generated(size):
+    path = WORK / f"synthetic-{size}.jsonl"
+    if not path.exists():
+        WORK.mkdir(parents=True, exist_ok=True)
+        with path.with_suffix(".part").open("w") as file:
+            file.writelines(f"{json.dumps(q)}\n" for q in islice(synthetic.questions(), size))
+        path.with_suffix(".part").replace(path)
+    return path
+
+
+def build(source, folder, server):
+    spent = seconds(lambda: Index.build(source, folder, encoder=None, elasticsearch=server))
+    return {"Build, s": spent, "Build's peak memory, MB": peak_mb()}
+
+
+def use(folder):
+    fresh = list(islice(synthetic.questions(seed=1), QUERIES))
+    index = Index.open(folder)
+
+    def ask(question, model="fusion"):
+        return index.related(question["title"], question["body"], question["tags"], model=model)
+
+    def add(question):
+        index.add(
+            [{"id": f"new{question['id']}", "title": question["title"], "body": question["body"]}]
+        )
+
+    median_ms(ask, fresh[::-1][:ADDS])
+    return {
+        "Query with `fusion`, median ms": median_ms(ask, fresh),
+        "Query with `engine`, median ms": median_ms(lambda q: ask(q, "engine"), fresh),
+        "`duplicates`, ms a question": seconds(lambda: index.duplicates(newest=SWEPT))
+        / SWEPT
+        * 1e3,
+        **vector_recall(Forum.open(Folder(Path(folder))), fresh),
+        "Adding one question, median ms": median_ms(add, fresh[:ADDS]),
+    }
+
+
+def vector_recall(forum, questions):
+    """FAISS's nearest ten against an exact search, among all questions and among the older half."""
+    profiles = forum.profiler.profile([Question("", q["title"], q["body"]) for q in questions])
+    queries, count = vectors_of(profiles, "words"), forum.store.count()
+    exact, recalls = faiss.ResultHeap(len(queries), 10, keep_max=True), {}
+    for entries in forum.store.entries_from(0):
+        vectors = vectors_of([entry.profile for entry in entries], "words")
+        scores, places = faiss.knn(queries, vectors, 10, faiss.METRIC_INNER_PRODUCT)
+        exact.add_result(scores, places + entries[0].row)
+        last = entries[-1]
+        if entries[0].row <= count // 2 <= last.row or last.row == count - 1:
+            found = [forum.vectors.nearest("words", p, 10, ALWAYS, last.time + 1) for p in profiles]
+            shared = [
+                len({row for _, row in f} & set(e)) for f, e in zip(found, exact.I, strict=True)
+            ]
+            name = "" if last.row == count - 1 else ", older half"
+            recalls[f"FAISS recall@10{name}, %"] = 10 * float(np.mean(shared))
+    return recalls | {"Words in two or more questions": len(forum.profiler.vocabulary.terms)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[30_000, 300_000, 1_000_000])
+    parser.add_argument("--server", action="store_true")
+    options = parser.parse_args()
+    folders = [
+        WORK / f"synthetic-{size}{'-server' * options.server}.index" for size in options.sizes
+    ]
+    results = []
+    with ExitStack() as stack:
+        server = None
+        if options.server:
+            server = stack.enter_context(Cluster(heap_mb=2048, quick_start=False)).urls[0]
+        for size, folder in zip(options.sizes, folders, strict=True):
+            shutil.rmtree(folder, ignore_errors=True)
+            built = in_new_process(build, generated(size), folder, server)
+            results.append(built | {"Folder, MB": disk_mb(folder)})
+        # Side by side, after all of the builds.
+        for result, folder in zip(results, folders, strict=True):
+            result |= in_new_process(use, folder)
+    header = ["Questions", *(f"{size:,}" for size in options.sizes), "Last over first"]
+    rows = [
+        [
+            name,
+            *(f"{r[name]:,.1f}".removesuffix(".0") for r in results),
+            f"{results[-1][name] / first:.1f}×",
+        ]
+        for name, first in results[0].items()
+    ]
+    print_table([header, *rows])
+
+
+if __name__ == "__main__":
+    main()
