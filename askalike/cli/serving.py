@@ -1,12 +1,68 @@
 """The command that serves an index over HTTP."""
 
+import os
+from typing import Any
+
 import click
 
+import askalike
 from askalike.cli import flags
+from askalike.cli.terminal import counted, printable
+from askalike.server.settings import Settings
 
 
 @click.command()
 @flags.index
-def serve(folder: str) -> None:
-    """Serve the HTTP API and the web page."""
-    raise click.UsageError("Not built yet.")
+@click.option("--host", default=Settings.host, show_default=True, help="0.0.0.0 opens it to all.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=Settings.port,
+    show_default=True,
+    help="0 picks a free one.",
+)
+@click.option(
+    "--cors-origin",
+    "cors_origins",
+    multiple=True,
+    metavar="URL",
+    help="A site whose pages may call the API. Repeatable.",
+)
+@click.option(
+    "--allowed-host",
+    "allowed_hosts",
+    multiple=True,
+    metavar="NAME",
+    help="A name that a proxy passes on in the Host header. Repeatable.",
+)
+@click.option(
+    "--workers",
+    type=click.IntRange(1, 64),
+    default=Settings.workers,
+    show_default=True,
+    help="Searches that run at once.",
+)
+@click.option(
+    "--queue",
+    type=click.IntRange(0, 1000),
+    default=Settings.queue,
+    show_default=True,
+    help="Searches that may wait. More get a 429.",
+)
+@click.option("--access-log", is_flag=True, help="Print a line for each request.")
+def serve(folder: str, **chosen: Any) -> None:
+    """Serve the HTTP API and the web page.
+
+    Writes are off unless the environment variable ASKALIKE_TOKEN holds a token for them.
+    """
+    settings = Settings(token=os.environ.get("ASKALIKE_TOKEN", "").strip(), **chosen)
+    writes = "Writes need the token." if settings.token else "Set ASKALIKE_TOKEN to allow writes."
+    with askalike.Index.open(folder) as index:
+        from askalike.server import running
+
+        questions = counted(index.info()["questions"], "question")
+
+        def announce(url: str) -> None:
+            click.echo(printable(f"Serving {questions} at {url}\n{writes}"), err=True)
+
+        running.serve(index, settings, announce)

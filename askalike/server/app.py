@@ -1,0 +1,51 @@
+"""The ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+
+from askalike import Index
+from askalike.server.gate import Gate
+from askalike.server.metrics import Metrics
+from askalike.server.replies import Refusal, explain_failures
+from askalike.server.routes import pages, related, rerank, review, status, updates
+from askalike.server.service import Service
+from askalike.server.settings import Settings
+
+
+def create_app(index: Index, settings: Settings) -> FastAPI:
+    metrics = Metrics()
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, object]]:
+        service = Service(index, settings)
+        async with service.running():
+            yield {"service": service, "metrics": metrics}
+
+    app = FastAPI(
+        title="askalike",
+        summary="Has this been asked before?",
+        version="1",
+        lifespan=lifespan,
+        # FastAPI's own pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        responses={"4XX": {"model": Refusal}, 503: {"model": Refusal}},
+    )
+    for routes in (related, updates, rerank, review, status, pages):
+        app.include_router(routes.router)
+    app.mount("/static", pages.static_files)
+    explain_failures(app, index)
+    app.add_middleware(Gate, host_names=settings.host_names)
+    if settings.origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.origins,
+            allow_methods=["GET", "POST", "PUT", "DELETE"],
+            allow_headers=["Authorization"],
+            expose_headers=["Retry-After"],
+        )
+    app.add_middleware(metrics.measuring)
+    return app

@@ -1,0 +1,65 @@
+"""The checks that every request passes, and the headers that every reply gets."""
+
+import re
+
+from fastapi import HTTPException
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from askalike.server import limits
+from askalike.server.replies import reply_to
+
+_POLICY = (
+    b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    b"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    b"require-trusted-types-for 'script'"
+)
+_HEADERS = (
+    (b"content-security-policy", _POLICY),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"no-referrer"),
+    (b"cache-control", b"no-cache"),
+)
+_PORT = re.compile(r":\d*$")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, host_names: frozenset[str] | None) -> None:
+        self._app = app
+        self._host_names = host_names
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        received = 0
+
+        async def receive_counted() -> Message:
+            """A body that comes in chunks declares no length."""
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limits.REQUEST_BYTES:
+                raise _too_large()
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        refusal = self._refusal(Headers(scope=scope))
+        app = reply_to(refusal) if refusal else self._app
+        return await app(scope, receive_counted, send_with_headers)
+
+    def _refusal(self, headers: Headers) -> HTTPException | None:
+        name = _PORT.sub("", headers.get("host", "localhost")[:300]).strip("[]").lower()
+        if self._host_names and name not in self._host_names:
+            detail = f"This server does not answer to {name!r}. Name it with --allowed-host."
+            return HTTPException(421, detail)
+        if int(headers.get("content-length", 0)) > limits.REQUEST_BYTES:
+            return _too_large()
+        return None
+
+
+def _too_large() -> HTTPException:
+    return HTTPException(413, f"The request is over the limit of {limits.REQUEST_BYTES:,} bytes.")

@@ -1,0 +1,60 @@
+"""Prometheus metrics. Labels hold route templates only, so that callers can't add series."""
+
+import time
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from askalike.server.service import Service
+
+_METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS")
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._requests = Counter(
+            "askalike_requests", "Replies sent.", ["method", "route", "status"], registry=registry
+        )
+        self._seconds = Histogram(
+            "askalike_request_seconds", "Time to reply.", ["method", "route"], registry=registry
+        )
+        self._load = Gauge("askalike_load", "Jobs running or queued.", ["lane"], registry=registry)
+        self._healthy = Gauge("askalike_healthy", "1 while searches work.", registry=registry)
+
+    def text(self, service: Service) -> bytes:
+        self._healthy.set(not service.watch.outage.done())
+        for lane in service.lanes:
+            self._load.labels(lane.name).set(lane.load)
+        return generate_latest(self._registry)
+
+    def measuring(self, app: ASGIApp) -> ASGIApp:
+        async def measured(scope: Scope, receive: Receive, send: Send) -> None:
+            start, status = time.perf_counter(), 500
+
+            async def send_noted(message: Message) -> None:
+                nonlocal status
+                status = message.get("status", status)
+                await send(message)
+
+            try:
+                await app(scope, receive, send_noted)
+            finally:
+                if scope["type"] == "http":
+                    self._record(scope, status, time.perf_counter() - start)
+
+        return measured
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        method = scope["method"] if scope["method"] in _METHODS else "other"
+        route = getattr(scope.get("route"), "path_format", "other")
+        self._requests.labels(method, route, status).inc()
+        self._seconds.labels(method, route).observe(seconds)

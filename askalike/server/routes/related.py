@@ -1,0 +1,77 @@
+"""Finding related questions."""
+
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import BaseModel, Field
+
+from askalike import Index, Match, Question
+from askalike.server import limits
+from askalike.server.replies import Json
+from askalike.server.service import Reader
+
+router = APIRouter(tags=["Related questions"])
+_SHORT_NAMES = {"nn": "nn-idf-100", "lstm": "lstm-distance-angle"}
+
+
+class Ranking(BaseModel):
+    k: int = Field(10, ge=1, le=limits.HITS, description="How many matches.")
+    model: str | None = Field(
+        None, max_length=100, description="One of `models` in `/info`. The default is `fusion`."
+    )
+    precision: float | None = Field(
+        None, ge=0, le=1, description="How often `duplicate` should be right."
+    )
+    explain: bool = Field(False, description="Add what each signal gave to the score.")
+
+    def options(self, index: Index) -> dict[str, Any]:
+        """The Python API would take any other model's name for a folder, and load from it."""
+        model, ready = (self.model or "fusion").lower(), index.models()
+        if _SHORT_NAMES.get(model, model) not in ready:
+            raise HTTPException(422, f"model: Choose one that is ready: {', '.join(ready)}.")
+        return {"k": self.k, "model": model, "precision": self.precision, "explain": self.explain}
+
+
+class Text(BaseModel, extra="forbid"):
+    title: str = Field(examples=["Brown liquid on my starter"])
+    body: str | None = Field(None, description="Plain text, Markdown or HTML.")
+    tags: list[str] | None = Field(None, max_length=limits.TAGS)
+
+
+class Asked(Ranking, Text):
+    pass
+
+
+class Related(BaseModel):
+    results: list[Match] = Field(description="Best first.")
+    model: str
+    verdict: Literal["duplicate", "related", "nothing similar"]
+    calibrated: bool = Field(description="Whether the probabilities were fitted to this forum.")
+
+
+@router.post("/related", response_model=Related)
+async def related_to_a_new_question(asked: Asked, service: Reader) -> Json:
+    """Answers as `askalike query --json` does."""
+    index, text = service.index, (asked.title, asked.body or "", asked.tags or ())
+    matches = await service.with_engine(
+        service.searches, lambda: index.related(*text, **asked.options(index))
+    )
+    return Json(matches.to_dict())
+
+
+@router.get("/questions/{id:path}/related", response_model=Related)
+async def related_to_a_stored_question(
+    id: str, ranking: Annotated[Ranking, Query()], service: Reader
+) -> Json:
+    """The question itself is left out, and its own links play no part."""
+    index = service.index
+    matches = await service.with_engine(
+        service.searches, lambda: index.related_to(id, **ranking.options(index))
+    )
+    return Json(matches.to_dict())
+
+
+@router.get("/questions/{id:path}")
+async def a_stored_question(id: str, service: Reader) -> Question:
+    """The body is the plain text that was indexed."""
+    return await service.searches.run(lambda: service.index.question(id))

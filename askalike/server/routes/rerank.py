@@ -1,0 +1,99 @@
+"""Reranking the caller's own documents, in the shapes that other rerankers made usual.
+
+Fields that mean nothing here, such as `model` and `truncate`, are accepted and ignored.
+"""
+
+import math
+import uuid
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request
+from pydantic import BaseModel, Field
+
+from askalike.server import limits
+from askalike.server.replies import Json
+from askalike.server.service import Reader, Service
+
+router = APIRouter(tags=["Reranking"])
+_EXAMPLES = [["Which grinder for espresso?", "Grey liquid on my sourdough starter"]]
+
+
+class Sought(BaseModel):
+    query: str = Field(pattern=r"\S", examples=["Brown liquid on my starter"])
+
+
+class Documents(Sought):
+    documents: list[str | dict[str, Any]] = Field(max_length=limits.DOCUMENTS, examples=_EXAMPLES)
+    top_n: int | None = Field(None, ge=1, description="How many to return. By default, all.")
+    return_documents: bool | None = Field(None, description="Send each document back.")
+    rank_fields: list[str] | None = Field(
+        None, max_length=20, description="The keys to read in an object. By default, `text`."
+    )
+
+    def text_of(self, document: str | dict[str, Any]) -> str:
+        if isinstance(document, str):
+            return document
+        keys = dict.fromkeys(self.rank_fields or ["text"])
+        if not (parts := [part for key in keys if isinstance(part := document.get(key), str)]):
+            raise HTTPException(422, "documents: An object has no text. Name it in rank_fields.")
+        return "\n".join(parts)
+
+
+class Texts(Sought):
+    texts: list[str] = Field(max_length=limits.DOCUMENTS, examples=_EXAMPLES)
+    return_text: bool = Field(False, description="Send each text back.")
+    raw_scores: bool = Field(False, description="Give log-odds, and not scores from 0 to 1.")
+
+
+class RankedDocument(BaseModel):
+    index: int
+    relevance_score: float
+    document: dict[str, str] | None = None
+
+
+class RankedDocuments(BaseModel):
+    id: str
+    model: str
+    results: list[RankedDocument] = Field(description="Best first, with scores from 0 to 1.")
+    meta: dict[str, Any]
+    usage: dict[str, int]
+
+
+class RankedText(BaseModel):
+    index: int
+    score: float
+    text: str | None = None
+
+
+@router.post("/v2/rerank", response_model=RankedDocuments)
+@router.post("/v1/rerank", response_model=RankedDocuments)
+async def rerank_as_cohere_and_jina_do(asked: Documents, request: Request, service: Reader) -> Json:
+    """A document is a string, or an object with `text`. `model` is ignored."""
+    texts = list(map(asked.text_of, asked.documents))
+    # Elasticsearch's Cohere service refuses a result that has any other key.
+    results = [
+        {"index": at, "relevance_score": score}
+        | ({"document": {"text": texts[at]}} if asked.return_documents else {})
+        for at, score in (await _ranked(service, asked.query, texts))[: asked.top_n]
+    ]
+    meta = {"api_version": {"version": "2" if request.url.path.endswith("v2/rerank") else "1"}}
+    about = {"id": str(uuid.uuid4()), "model": "askalike", "usage": {"total_tokens": 0}}
+    return Json({**about, "results": results, "meta": meta})
+
+
+@router.post("/rerank", response_model=list[RankedText])
+async def rerank_as_text_embeddings_inference_does(asked: Texts, service: Reader) -> Json:
+    """The shape that Discourse AI calls."""
+    return Json(
+        [
+            {"index": at, "score": math.log(score / (1 - score)) if asked.raw_scores else score}
+            | ({"text": asked.texts[at]} if asked.return_text else {})
+            for at, score in await _ranked(service, asked.query, asked.texts)
+        ]
+    )
+
+
+async def _ranked(service: Service, query: str, texts: list[str]) -> list[tuple[int, float]]:
+    """Ties keep the caller's order."""
+    scores = await service.batches.run(lambda: service.index.rerank(query, texts))
+    return sorted(enumerate(scores), key=lambda scored: -scored[1])

@@ -1,0 +1,61 @@
+"""Keeping the index current. A write is on disk, and searchable, before its reply is sent."""
+
+from datetime import datetime
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel, Field
+
+from askalike import Link, Question, Summary
+from askalike.server.routes.related import Text
+from askalike.server.service import Writer
+
+router = APIRouter(tags=["Updates"])
+
+
+class Posted(Text):
+    id: str | int | None = Field(None, description="If given, the same as in the path.")
+    created: datetime | None = Field(None, description="By default now, or as stored before.")
+    url: str | None = Field(None, description="Kept only if it starts with http:// or https://.")
+
+
+class Pair(BaseModel, extra="forbid", coerce_numbers_to_str=True):
+    id: str = Field(max_length=512, examples=["1"])
+    related_id: str = Field(max_length=512, examples=["2"])
+
+
+class Linked(Pair):
+    kind: Literal["duplicate", "linked"] = "duplicate"
+    created: datetime | None = None
+
+
+@router.put("/questions/{id:path}")
+async def add_or_replace_a_question(id: str, posted: Posted, service: Writer) -> Summary:
+    """Safe to repeat. A replaced question keeps its links."""
+    if posted.id is not None and str(posted.id) != id:
+        raise HTTPException(422, "id: The body and the path name different questions.")
+    if not (posted.title.strip() or (posted.body or "").strip()):
+        raise HTTPException(422, "The question is empty. Give a title or a body.")
+    tags = tuple(posted.tags or ())
+    question = Question(id, posted.title, posted.body or "", tags, posted.created, posted.url)
+    return await service.with_engine(service.writes, lambda: service.index.add([question]))
+
+
+@router.delete("/questions/{id:path}", status_code=204)
+async def remove_a_question(id: str, service: Writer) -> None:
+    """Its links go with it."""
+    await service.with_engine(service.writes, lambda: service.index.remove([id]))
+
+
+@router.post("/links")
+async def link_two_questions(linked: Linked, service: Writer) -> Summary:
+    """Safe to repeat. The direction is ignored."""
+    if linked.id == linked.related_id:
+        raise HTTPException(422, "A question can't be linked to itself. Name two different ids.")
+
+    def add() -> Summary:
+        # `add` would only count a link to an unknown question as left out.
+        first, second = map(service.index.question, (linked.id, linked.related_id))
+        return service.index.add([Link(first.id, second.id, linked.kind, linked.created)])
+
+    return await service.writes.run(add)

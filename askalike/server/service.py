@@ -1,0 +1,74 @@
+"""What the routes share: the index, the threads that call it, and the right to write to it."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from askalike import EngineError, Index
+from askalike.server.lanes import Lane
+from askalike.server.settings import Settings
+from askalike.server.watch import Watch
+
+T = TypeVar("T")
+
+
+class Service:
+    """Slow batches and writes have lanes of their own, so that they keep no search waiting."""
+
+    def __init__(self, index: Index, settings: Settings) -> None:
+        self.index = index
+        self.settings = settings
+        self.watch = Watch(index)
+        self.searches = Lane("searches", settings.workers, settings.queue)
+        self.batches = Lane("batches", settings.workers, settings.queue)
+        self.writes = Lane("writes", 1, settings.queue)
+        self.lanes = (self.searches, self.batches, self.writes)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        watching = asyncio.create_task(self.watch.keep())
+        try:
+            await self.watch.has_looked.wait()
+            yield
+        finally:
+            watching.cancel()
+            for lane in self.lanes:
+                lane.close()
+
+    async def with_engine(self, lane: Lane, work: Callable[[], T]) -> T:
+        """Run work that needs the search engine, and give up as soon as that is down."""
+        try:
+            return await lane.run(work, unless=self.watch.outage)
+        except EngineError as error:
+            # An engine that refuses writes, say with a full disk, may still search.
+            if lane is not self.writes:
+                self.watch.report(error)
+            raise
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.state.service
+    return service
+
+
+Reader = Annotated[Service, Depends(_service)]
+_bearer = HTTPBearer(auto_error=False, description="The server's ASKALIKE_TOKEN.")
+
+
+async def _authorised(
+    service: Reader, sent: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
+) -> Service:
+    if not (token := service.settings.token):
+        raise HTTPException(403, "Writes are off. Start the server with ASKALIKE_TOKEN set.")
+    if not (sent and secrets.compare_digest(sent.credentials.encode(), token.encode())):
+        detail = "Writes need the server's token, in the header Authorization: Bearer TOKEN."
+        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+    return service
+
+
+Writer = Annotated[Service, Depends(_authorised)]

@@ -1,0 +1,52 @@
+"""What an operator chooses about a server."""
+
+import re
+from dataclasses import dataclass, field
+
+from askalike import AskalikeError
+
+_ORIGIN = re.compile(r"\*|https?://[^/?#\s*@]+")
+_TOKEN = re.compile(r"[!-~]*")
+_LOOPBACK = frozenset({"127.0.0.1", "::1", "localhost"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """`workers` searches run at once, and `queue` more may wait. No `token` means no writes."""
+
+    host: str = "127.0.0.1"
+    port: int = 8000
+    token: str = field(default="", repr=False)
+    cors_origins: tuple[str, ...] = ()
+    allowed_hosts: tuple[str, ...] = ()
+    workers: int = 2
+    queue: int = 64
+    access_log: bool = False
+
+    def __post_init__(self) -> None:
+        if not _TOKEN.fullmatch(self.token):
+            raise AskalikeError(
+                "ASKALIKE_TOKEN can't be sent in a header. Use only ASCII letters, digits and "
+                "punctuation, as in the output of `openssl rand -hex 32`."
+            )
+        for origin in self.origins:
+            if not _ORIGIN.fullmatch(origin):
+                raise AskalikeError(
+                    "--cors-origin takes a scheme and a host with no path, such as "
+                    f"https://forum.example.org, not {origin!r}."
+                )
+
+    @property
+    def origins(self) -> list[str]:
+        """As browsers write them."""
+        return [origin.lower().rstrip("/") for origin in self.cors_origins]
+
+    @property
+    def host_names(self) -> frozenset[str] | None:
+        """The names that the server answers to, or None for any.
+
+        A web page could otherwise read a local server, by pointing its own domain at 127.0.0.1.
+        """
+        if self.host not in _LOOPBACK and not self.allowed_hosts:
+            return None
+        return _LOOPBACK | {name.lower() for name in self.allowed_hosts}
