@@ -24,7 +24,6 @@ from indexer.vectors.encoder_files import DEFAULT_ENCODER
 from reranker.forum_training import Lessons
 from reranker.fusion.model import check_precision, store_fusion, stored_fusion
 from reranker.models.catalogue import FUSION, full_name
-from reranker.models.saved import save_model
 from reranker.sweep import sweep
 
 if TYPE_CHECKING:
@@ -194,7 +193,7 @@ class Index:
                 store_fusion(forum, replace(lessons.fusion(seed), precision=wanted))
             else:
                 trained = lessons.pair_model(name, seed, device, options.optional_path(vectors))
-                save_model(trained, self._live.folder.models / name)
+                writing.keep_model(self._live.folder, name, trained)
 
     def evaluate(
         self,

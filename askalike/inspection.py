@@ -8,7 +8,8 @@ from askalike.live import Live
 from indexer import integrity
 from indexer.errors import AskalikeError
 from indexer.forum import Forum
-from indexer.storage.folder import FORMAT
+from indexer.storage.confinement import check_confined
+from indexer.storage.pointer import FORMAT
 from reranker.fusion.model import stored_fusion
 from reranker.models.saved import damaged_files
 
@@ -53,6 +54,7 @@ def describe(live: Live, forum: Forum) -> dict[str, Any]:
 def problems(live: Live) -> list[str]:
     generation = live.folder.current()
     try:
+        check_confined(live.folder.path)
         # Opened afresh, since an open forum answers from what it has already read.
         with closing(Forum.open(live.folder)) as forum:
             found = integrity.problems(forum)
@@ -62,7 +64,7 @@ def problems(live: Live) -> list[str]:
         found = [str(error)]
     if found and live.folder.current() != generation:
         return problems(live)
-    for folder in (live.folder.models / name for name in live.trained_models()):
+    for folder in sorted(live.folder.models.glob("*/")):
         for name in damaged_files(folder):
             found.append(f"{folder / name} is missing or damaged. Train {folder.name} again.")
     return found

@@ -6,9 +6,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
+from indexer import integrity
 from indexer.errors import AskalikeError, explained_os_errors
 from indexer.forum import Forum
 from indexer.leftovers import clear_leftovers
+from indexer.storage.confinement import check_confined
 from indexer.storage.folder import Folder
 from reranker.answers import RETRIEVERS, System
 from reranker.fusion.model import stored_fusion
@@ -33,6 +35,7 @@ class Live:
         generation = self.folder.current()
         with self._opening:
             if self._forum is None or self._forum.generation != generation:
+                check_confined(self.folder.path)
                 self._forum = Forum(generation, self.folder.pointer().owner)
             return self._forum
 
@@ -41,8 +44,8 @@ class Live:
         while True:
             generation = self.folder.current()
             try:
-                with explained_os_errors(self.folder.path):
-                    return reader(self.forum())
+                with explained_os_errors(self.folder.path), _blaming_damage(self.forum()) as forum:
+                    return reader(forum)
             except AskalikeError:
                 if self.folder.current() == generation:
                     raise
@@ -52,7 +55,8 @@ class Live:
         """This object's threads take turns. Any other writer is refused."""
         with self._writing, explained_os_errors(self.folder.path), self.folder.writing():
             clear_leftovers(self.folder)
-            yield self.forum()
+            with _blaming_damage(self.forum()) as forum:
+                yield forum
 
     def models(self) -> list[str]:
         return [FUSION, *RETRIEVERS, *self.trained_models()]
@@ -87,3 +91,16 @@ class Live:
         if cached is None or cached[0] != manifest:
             cached = self._models[folder] = manifest, load_model(folder)
         return cached[1]
+
+
+@contextmanager
+def _blaming_damage(forum: Forum) -> Iterator[Forum]:
+    """Checksums are too slow to verify at every query, and damage can surface as any error."""
+    try:
+        yield forum
+    except (AskalikeError, OSError):
+        raise
+    except Exception as error:
+        if problems := integrity.problems(forum):
+            raise AskalikeError("\n".join(problems)) from error
+        raise

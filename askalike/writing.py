@@ -12,21 +12,25 @@ from indexer.batches import batched
 from indexer.build import Build, build
 from indexer.errors import AskalikeError
 from indexer.forum import Forum
-from indexer.integrity import changed_files
+from indexer.integrity import changed_files, source_problems
 from indexer.profile import ENCODER_FOLDER
 from indexer.progress import track
 from indexer.readers import ReadOptions, Record, Tally, read_sources
 from indexer.records import Link
 from indexer.settings import Settings
 from indexer.storage.columns import date_of
+from indexer.storage.files import flush
 from indexer.storage.folder import Folder
 from indexer.storage.staging import Staging, staged
-from indexer.update import put_links, put_questions
+from indexer.update import put
 from indexer.vectors import encoder_files
 from reranker.forum_training import Lessons
 from reranker.fusion.model import Fusion, prior, store_fusion, stored_fusion
+from reranker.models.interface import PairModel
+from reranker.models.saved import save_model
 
 _CHANGES_AT_ONCE = 1000
+_WORD_FILES = ("words.json", "words.safetensors")
 
 
 def build_from(
@@ -47,20 +51,20 @@ def build_from(
 
 
 def rebuild(folder: Folder, old: Forum, settings: Settings, fetch_encoder: bool) -> Summary:
-    if damaged := old.store.damaged_ids("questions"):
-        raise AskalikeError(
-            f"{old.store.database.path} has damaged text for {len(damaged):,} questions. "
-            "`askalike check` names them. Add or remove them, then rebuild."
-        )
+    if problems := source_problems(old):
+        raise AskalikeError("\n".join(problems))
+    if not old.store.count():
+        raise AskalikeError(f"{folder.path} has no questions left to rebuild from. Add some first.")
+    # What is damaged is made afresh, since that is what a rebuild is for.
     encoder: Path | None = old.generation / ENCODER_FOLDER
-    is_damaged = any(name.startswith(f"{ENCODER_FOLDER}/") for name in changed_files(old))
-    if fetch_encoder or is_damaged or settings.encoder.lower() == "none":
+    if fetch_encoder or settings.encoder.lower() == "none" or not _is_whole(old, ENCODER_FOLDER):
         encoder = encoder_files.locate(settings.encoder)
-    vectors, like = None, prior(encoder is not None)
-    # What can't be read is made afresh, since that is what a rebuild is for.
+    vectors = (
+        old.profiler.word_vectors if settings.vectors and _is_whole(old, *_WORD_FILES) else None
+    )
+    like = prior(encoder is not None)
     with suppress(AskalikeError):
         like = stored_fusion(old)
-        vectors = old.profiler.word_vectors if settings.vectors else None
     return _built(folder, Build(_stored_records(old), Tally(), settings, encoder, vectors), like)
 
 
@@ -78,10 +82,34 @@ def add(
         staging.take(track(records, "Reading"), tally, reading.skip_bad)
         _refuse_overwriting_by_row_number(forum, staging, tally)
         questions = track((q for _, q in staging.questions()), "Adding", staging.count)
-        for batch in batched(questions, _CHANGES_AT_ONCE):
-            counts += put_questions(forum, batch)
-        counts["links"] = put_links(forum, staging.links(), tally.left_out)
+        # The links go with the last batch, so that an addition of one batch is all or nothing.
+        batches = batched(questions, _CHANGES_AT_ONCE)
+        batch = next(batches, [])
+        for following in batches:
+            counts += put(forum, batch, (), tally.left_out)
+            batch = following
+        counts += put(forum, batch, staging.links(), tally.left_out)
     return Summary(**counts, left_out=dict(+tally.left_out), notes=tuple(_notes(tally)))
+
+
+def keep_model(folder: Folder, name: str, model: PairModel) -> None:
+    """A model's folder appears whole, so that `check` can tell damage from an interrupted save."""
+    if (folder.models / name).exists():
+        save_model(model, folder.models / name)
+        return
+    draft = folder.new_generation()
+    save_model(model, draft)
+    folder.models.mkdir(exist_ok=True)
+    draft.rename(folder.models / name)
+    flush(folder.models)
+    flush(folder.path)
+
+
+def _is_whole(forum: Forum, *parts: str) -> bool:
+    try:
+        return not any(name.startswith(parts) for name in changed_files(forum))
+    except AskalikeError:
+        return False
 
 
 def _built(folder: Folder, job: Build, like: Fusion) -> Summary:

@@ -58,7 +58,7 @@ def build(folder: Folder, job: Build, finish: Callable[[Forum], None]) -> None:
         with suppress(AskalikeError, OSError):
             clear_leftovers(folder)
         raise
-    clear_leftovers(folder, just_published=True)
+    clear_leftovers(folder)
 
 
 def _fill(folder: Folder, generation: Path, job: Build) -> None:

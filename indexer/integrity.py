@@ -1,17 +1,22 @@
 """Checking that an index's files are whole, and that its parts hold the same questions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from indexer.engines.segment_files import damaged_files
 from indexer.errors import AskalikeError
 from indexer.forum import Forum
 from indexer.settings import ENGINE_FOLDER
+from indexer.storage.database import RESTORE
 from indexer.storage.files import checksum
-from indexer.storage.store import STORE_FILE
+from indexer.storage.store import STORE_FILE, Store
 
 _REBUILD = "Run `askalike rebuild`."
-_RESTORE = "Restore it from a backup, or run `askalike index` again."
+_STRAYED_PROFILE = """
+    SELECT 'the vectors of ' || questions.id || ' are mislabelled'
+    FROM questions JOIN profiles USING (row)
+    WHERE (questions.id, questions.time) IS NOT (profiles.id, profiles.time) LIMIT 1
+"""
 
 
 def checksums(generation: Path) -> dict[str, str]:
@@ -30,9 +35,19 @@ def changed_files(forum: Forum) -> list[str]:
 
 
 def problems(forum: Forum) -> list[str]:
-    """One sentence for each fault, with its remedy."""
+    """One sentence for each fault, with its remedy. Damaged files are not searched."""
+    found = _found(forum, _file_problems, _source_problems, _derived_problems)
+    return found or _found(forum, _disagreements)
+
+
+def source_problems(forum: Forum) -> list[str]:
+    """The faults in the questions and links themselves, which no rebuild can mend."""
+    return _found(forum, _source_problems)
+
+
+def _found(forum: Forum, *checks: Callable[[Forum], Iterator[str]]) -> list[str]:
     found: list[str] = []
-    for check in (_file_problems, _store_problems, _disagreements):
+    for check in checks:
         try:
             found += check(forum)
         except AskalikeError as error:
@@ -48,17 +63,29 @@ def _file_problems(forum: Forum) -> Iterator[str]:
         yield f"{forum.generation / name} is missing or damaged. {_REBUILD}"
 
 
-def _store_problems(forum: Forum) -> Iterator[str]:
+def _source_problems(forum: Forum) -> Iterator[str]:
     store, path = forum.store, forum.store.database.path
-    if (verdict := store.database.value("PRAGMA integrity_check(1)")) != "ok":
-        yield f"{path} is damaged: {' '.join(verdict.split())}. {_RESTORE}"
-        return
     if ids := store.damaged_ids("questions"):
-        yield f"{path} has damaged text for {_some(ids)}. Add these questions again."
+        yield f"{path} has damaged text for {_some(ids)}. Add them again, or remove them."
+    if fault := _structural_fault(store, "questions") or _structural_fault(store, "links"):
+        yield f"{path} is damaged: {fault}. {RESTORE}"
+    elif store.links.count_damaged():
+        yield f"{path} has damaged links. {RESTORE}"
+
+
+def _derived_problems(forum: Forum) -> Iterator[str]:
+    store, path = forum.store, forum.store.database.path
     if ids := store.damaged_ids("profiles"):
         yield f"{path} has damaged vectors for {_some(ids)}. {_REBUILD}"
-    if dangling := store.links.dangling():
-        yield f"{path} has {dangling:,} links to questions that it lacks. {_REBUILD}"
+    if fault := _structural_fault(store) or store.database.value(_STRAYED_PROFILE):
+        yield f"{path} is damaged: {fault}. {_REBUILD}"
+    for name in ("clock", "built", "next_row", "revision"):
+        store.fact(name)
+
+
+def _structural_fault(store: Store, table: str | None = None) -> str | None:
+    verdict = store.database.value(f"PRAGMA integrity_check({table or 1})")
+    return None if verdict == "ok" else " ".join(verdict.split())[:200]
 
 
 def _disagreements(forum: Forum) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from indexer.engines.embedded import EmbeddedEngine
 from indexer.engines.interface import Engine
 from indexer.engines.server_settings import ServerSettings
+from indexer.errors import AskalikeError
 from indexer.language import Language
 from indexer.storage.files import replace_text
 
@@ -31,7 +32,9 @@ class Settings:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return replace(cls(**stored), server=stored["server"] and ServerSettings(**stored["server"]))
+        return replace(
+            cls(**stored), server=stored["server"] and ServerSettings(**stored["server"])
+        )
 
     def create_engine(self, generation: Path, owner: str) -> Engine:
         language = Language(self.language)
@@ -51,7 +54,7 @@ def server_index(generation: Path, owner: str) -> "ServerEngine | None":
     """The generation's index on a server, if it has one. The generation may be unfinished."""
     try:
         server = ServerSettings(**json.loads((generation / _SERVER_FILE).read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except (OSError, ValueError, LookupError, TypeError, AskalikeError):
         return None
     return _server_engine().open(server, Language(), owner, generation.name)
 

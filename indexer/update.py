@@ -4,6 +4,7 @@ The store's commit is the one moment at which a change happens. The engine gains
 loses rows after it, and meanwhile the store lists those rows as stray, so that searches skip them.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -17,11 +18,16 @@ from indexer.storage.columns import time_of
 from indexer.storage.links import Edge
 from indexer.storage.store import Entry
 
+_log = logging.getLogger("askalike")
 
-def put_questions(forum: Forum, questions: Sequence[Question]) -> Counter[str]:
-    """Insert or replace, all or none. Counts those `added`, `replaced` and `unchanged`."""
-    store, ids = forum.store, [question.id for question in questions]
-    stored, old = store.questions(ids), store.entries_by_id(ids)
+
+def put(
+    forum: Forum, questions: Sequence[Question], links: Iterable[Link], left_out: Counter[str]
+) -> Counter[str]:
+    """Insert or replace, all or none. Counts `added`, `replaced`, `unchanged` and new `links`."""
+    store, ids = forum.store, {question.id for question in questions}
+    stored = store.questions(ids.difference(store.damaged_ids("questions", ids)))
+    old = store.entries_by_id(ids)
     # An edit that gives no date does not make a question new.
     dated = [
         replace(q, created=q.created or stored[q.id].created) if q.id in stored else q
@@ -30,31 +36,15 @@ def put_questions(forum: Forum, questions: Sequence[Question]) -> Counter[str]:
     changed = [question for question in dated if question != stored.get(question.id)]
     replaced = [old[question.id].row for question in changed if question.id in old]
     _drop_stray(forum)
-    if changed:
-        hidden = [forum.profiler.giveaways.hide(question) for question in changed]
-        first_row, times = store.fact("next_row"), _times(forum, changed, old)
-        entries = [
-            Entry(first_row + at, changed[at].id, times[at], profile)
-            for at, profile in enumerate(forum.profiler.profile(hidden))
-        ]
-        with store.database.transaction(write=True):
-            store.set_fact("next_row", first_row + len(entries))
-            store.set_stray([entry.row for entry in entries])
-        forum.engine.add(
-            Document(entry.row, entry.time, entry.id, question.title, question.body)
-            for entry, question in zip(entries, hidden, strict=True)
-        )
-        with store.database.transaction(write=True):
+    entries = _indexed(forum, changed, old) if changed else []
+    with store.database.transaction(write=True):
+        if changed:
             _retire(forum, replaced)
             store.insert(changed, entries)
-        _drop_stray(forum)
+        new_links = store.links.add(links, left_out)
+    _tidy(forum)
     added, unchanged = len(changed) - len(replaced), len(questions) - len(changed)
-    return Counter(added=added, replaced=len(replaced), unchanged=unchanged)
-
-
-def put_links(forum: Forum, links: Iterable[Link], left_out: Counter[str]) -> int:
-    with forum.store.database.transaction(write=True):
-        return forum.store.links.add(links, left_out)
+    return Counter(added=added, replaced=len(replaced), unchanged=unchanged, links=new_links)
 
 
 def put_review(forum: Forum, first: str, second: str, duplicate: bool) -> None:
@@ -78,7 +68,26 @@ def remove_questions(forum: Forum, ids: Collection[str]) -> None:
     with forum.store.database.transaction(write=True):
         forum.store.links.delete(ids)
         _retire(forum, [entry.row for entry in entries.values()])
-    _drop_stray(forum)
+    _tidy(forum)
+
+
+def _indexed(forum: Forum, questions: Sequence[Question], old: dict[str, Entry]) -> list[Entry]:
+    """Give the questions new rows, and hand those to the engine as stray."""
+    store = forum.store
+    hidden = [forum.profiler.giveaways.hide(question) for question in questions]
+    first_row, times = store.fact("next_row"), _times(forum, questions, old)
+    entries = [
+        Entry(first_row + at, questions[at].id, times[at], profile)
+        for at, profile in enumerate(forum.profiler.profile(hidden))
+    ]
+    with store.database.transaction(write=True):
+        store.set_fact("next_row", first_row + len(entries))
+        store.set_stray([entry.row for entry in entries])
+    forum.engine.add(
+        Document(entry.row, entry.time, entry.id, question.title, question.body)
+        for entry, question in zip(entries, hidden, strict=True)
+    )
+    return entries
 
 
 def _times(forum: Forum, questions: Sequence[Question], old: dict[str, Entry]) -> list[int]:
@@ -96,6 +105,14 @@ def _retire(forum: Forum, rows: Sequence[int]) -> None:
     forum.store.delete(rows)
     forum.store.set_stray(rows)
     forum.store.set_fact("revision", forum.store.fact("revision") + 1)
+
+
+def _tidy(forum: Forum) -> None:
+    """The change has been made, so a failure here must not be reported as its failure."""
+    try:
+        _drop_stray(forum)
+    except AskalikeError as error:
+        _log.warning("The change was made, and the next one will tidy up after it. %s", error)
 
 
 def _drop_stray(forum: Forum) -> None:

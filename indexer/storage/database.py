@@ -3,12 +3,13 @@
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Self
 
 from indexer.errors import AskalikeError, IndexBusyError
 
+RESTORE = "Restore it from a backup, or run `askalike index` again."
 _WAIT_SECONDS = 60
 _DURABLE = "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON"
 _DISPOSABLE = "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF"
@@ -25,6 +26,9 @@ class Database:
         self._pragmas = _DISPOSABLE if disposable else _DURABLE
         self._idle: list[sqlite3.Connection] = []
         self._thread = threading.local()
+        self._journal = path.with_name(f"{path.name}-journal")
+        self._readers = 0
+        self._reader_left = threading.Condition()
 
     @classmethod
     def create(cls, path: Path, schema: str, disposable: bool = False) -> Self:
@@ -40,10 +44,10 @@ class Database:
         if getattr(self._thread, "connection", None):
             yield
             return
-        with self._connection() as connection:
-            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-            self._thread.connection = connection
+        with nullcontext() if write else self._turn_to_read(), self._connection() as connection:
             try:
+                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                self._thread.connection = connection
                 yield
                 connection.commit()
             finally:
@@ -77,6 +81,23 @@ class Database:
             self._idle.pop().close()
 
     @contextmanager
+    def _turn_to_read(self) -> Iterator[None]:
+        """While a write is under way, don't overlap with this process's other readers.
+
+        A process's threads share one lock on the file. If they always overlapped, it would never
+        be released, and another process could never commit.
+        """
+        with self._reader_left:
+            self._reader_left.wait_for(lambda: not (self._readers and self._journal.exists()))
+            self._readers += 1
+        try:
+            yield
+        finally:
+            with self._reader_left:
+                self._readers -= 1
+                self._reader_left.notify_all()
+
+    @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             if connection := getattr(self._thread, "connection", None):
@@ -107,9 +128,8 @@ class Database:
             return IndexBusyError(f"Another process keeps {self.path} locked. Try again later.")
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             return AskalikeError(f"Can't use {self.path}: {error}. Is the disk full?")
-        if code == sqlite3.SQLITE_READONLY:
-            return AskalikeError(f"Can't write to {self.path}. Make its folder writable.")
-        return AskalikeError(
-            f"{self.path} is missing or damaged: {error}. "
-            "Restore it from a backup, or run `askalike index` again."
-        )
+        if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN) and self.path.exists():
+            return AskalikeError(
+                f"Can't write to {self.path}. Check its folder's permissions and free space."
+            )
+        return AskalikeError(f"{self.path} is missing or damaged: {error}. {RESTORE}")

@@ -3,30 +3,20 @@
 A build fills a new generation beside the current one, then replaces the pointer.
 """
 
-import json
-import re
 import secrets
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.errors import AskalikeError, IndexBusyError
-from indexer.storage.files import draft_of, flush, replace_text
+from indexer.storage.confinement import check_confined
+from indexer.storage.files import draft_of, flush
+from indexer.storage.pointer import POINTER_FILE, TOKEN, Pointer
 
-FORMAT = 1
-_POINTER = "askalike.json"
 _LOCK = "writer.lock"
-_TOKEN = re.compile(r"[0-9a-f]{16}")
-
-
-@dataclass(frozen=True, slots=True)
-class Pointer:
-    """`owner` marks this folder's indices on a server. Until a build ends, no generation."""
-
-    owner: str
-    generation: str | None = None
+# A folder with only these counts as empty. The last two come with a new volume and with a Mac.
+_NO_CONTENT = {_LOCK, draft_of(Path(POINTER_FILE)).name, "lost+found", ".DS_Store"}
 
 
 class Folder:
@@ -37,27 +27,7 @@ class Folder:
         self.resume = path / "resume.sqlite"
 
     def pointer(self) -> Pointer:
-        path = self.path / _POINTER
-        try:
-            stored = json.loads(path.read_bytes())
-            if stored["format"] > FORMAT:
-                raise AskalikeError(
-                    f"{path} has index format {stored['format']}, and this askalike reads up to "
-                    f"format {FORMAT}. Upgrade askalike."
-                )
-            pointer = Pointer(stored["owner"], stored["generation"])
-            if not all(map(_TOKEN.fullmatch, (pointer.owner, pointer.generation or pointer.owner))):
-                raise ValueError("it names no generation")
-        except (FileNotFoundError, NotADirectoryError):
-            cause = "is not an askalike index" if self.path.exists() else "does not exist"
-            raise AskalikeError(
-                f"{self.path} {cause}. Make an index with `askalike index SOURCE --index DIR`."
-            ) from None
-        except (ValueError, LookupError, TypeError, RecursionError) as error:
-            raise AskalikeError(
-                f"{path} is damaged ({error}). Restore it from a backup, or index anew elsewhere."
-            ) from error
-        return pointer
+        return Pointer.read(self.path)
 
     def current(self) -> Path:
         generation = self.pointer().generation
@@ -71,9 +41,56 @@ class Folder:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Hold the one writer's lock, which the system releases if the process dies."""
+        self.pointer()
+        with self._locked():
+            yield
+
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        """As `writing`, but start the folder if need be, and undo that if nothing came of it."""
+        existed = self.path.exists()
+        if existed:
+            self._refuse_if_foreign()
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self._locked():
+            is_new = POINTER_FILE not in self._content()
+            try:
+                if is_new:
+                    Pointer(secrets.token_hex(8)).write(self.path)
+                yield
+            except BaseException:
+                with suppress(OSError):
+                    if is_new and self._content() <= {POINTER_FILE}:
+                        self._undo_start(existed)
+                raise
+
+    def new_generation(self) -> Path:
+        generation = self.path / secrets.token_hex(8)
+        generation.mkdir()
+        return generation
+
+    def publish(self, generation: Path) -> None:
+        pointer = self.pointer()
+        if pointer.generation is None:
+            # A leftover tells the next writer to move the server's alias, should this one die.
+            self.new_generation()
+        for path in [*generation.rglob("*"), generation, self.path]:
+            flush(path)
+        replace(pointer, generation=generation.name).write(self.path)
+
+    def leftovers(self) -> list[Path]:
+        """Generations that were replaced, or never finished."""
+        current = self.pointer().generation
+        generations = set(filter(TOKEN.fullmatch, self._content()))
+        if current and current not in generations:
+            return []  # The pointer is wrong, so any of them may be the index.
+        return [self.path / name for name in generations - {current}]
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
-        self.pointer()
+        check_confined(self.path)
         try:
             held = FileLock(self.path / _LOCK).acquire(blocking=False)
         except Timeout:
@@ -83,46 +100,22 @@ class Folder:
         with held:
             yield
 
-    @contextmanager
-    def building(self) -> Iterator[None]:
-        """As `writing`, but start the folder if need be, and undo that if nothing came of it."""
-        existed, is_new = self.path.exists(), not (self.path / _POINTER).exists()
-        if is_new:
-            self._start()
-        with self.writing():
-            try:
-                yield
-            except BaseException:
-                if is_new and {path.name for path in self.path.iterdir()} <= {_POINTER, _LOCK}:
-                    shutil.rmtree(self.path, ignore_errors=True)
-                    if existed:
-                        self.path.mkdir(exist_ok=True)
-                raise
+    def _content(self) -> set[str]:
+        return {path.name for path in self.path.iterdir()} - _NO_CONTENT
 
-    def new_generation(self) -> Path:
-        generation = self.path / secrets.token_hex(8)
-        generation.mkdir()
-        return generation
-
-    def publish(self, generation: Path) -> None:
-        for path in [*generation.rglob("*"), generation, self.path]:
-            flush(path)
-        self._point(replace(self.pointer(), generation=generation.name))
-
-    def leftovers(self) -> list[Path]:
-        """Generations that were replaced, or never finished."""
-        current = self.pointer().generation
-        return [p for p in self.path.iterdir() if _TOKEN.fullmatch(p.name) and p.name != current]
-
-    def _start(self) -> None:
-        ours = {self.path / _LOCK, draft_of(self.path / _POINTER)}
-        if self.path.exists() and (self.path.is_file() or set(self.path.iterdir()) - ours):
+    def _refuse_if_foreign(self) -> None:
+        content = self._content() if self.path.is_dir() else set()
+        if POINTER_FILE in content:
+            self.pointer()
+        elif content or not self.path.is_dir():
             raise AskalikeError(
                 f"{self.path} exists and is not an askalike index, so it was left alone. "
                 "Give --index a new or empty folder."
             )
-        self.path.mkdir(parents=True, exist_ok=True)
-        self._point(Pointer(secrets.token_hex(8)))
 
-    def _point(self, pointer: Pointer) -> None:
-        replace_text(self.path / _POINTER, json.dumps({"format": FORMAT, **asdict(pointer)}))
+    def _undo_start(self, existed: bool) -> None:
+        pointer = self.path / POINTER_FILE
+        for path in (pointer, draft_of(pointer), self.path / _LOCK):
+            path.unlink(missing_ok=True)
+        if not existed:
+            self.path.rmdir()

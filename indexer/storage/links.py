@@ -102,8 +102,15 @@ class LinkTable:
         statement = "SELECT kind, count(*) FROM links WHERE id < other AND reviewed = ? GROUP BY 1"
         return Counter(dict(self._database.all(statement, reviewed)))
 
-    def dangling(self) -> int:
-        statement = "SELECT count(*) FROM links WHERE id NOT IN (SELECT id FROM questions)"
+    def count_damaged(self) -> int:
+        """The directions that differ from their opposite, or start at no stored question."""
+        statement = """
+            SELECT count(*) FROM links WHERE id NOT IN (SELECT id FROM questions) OR NOT EXISTS (
+                SELECT 1 FROM links AS back
+                WHERE (back.id, back.other, back.reviewed, back.kind, back.created)
+                   IS (links.other, links.id, links.reviewed, links.kind, links.created)
+            )
+        """
         return int(self._database.value(statement))
 
     def _stored(self, edge: Edge) -> Edge | None:

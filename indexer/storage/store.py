@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Self
 from zlib import crc32
 
-from indexer.errors import UnknownQuestionError
+from indexer.errors import AskalikeError, UnknownQuestionError
 from indexer.profile import Profile
 from indexer.records import Question
 from indexer.storage.columns import QUESTION_COLUMNS, columns_of, question_of
-from indexer.storage.database import Database
+from indexer.storage.database import RESTORE, Database
 from indexer.storage.links import LINKS_SCHEMA, LinkTable
 
 STORE_FILE = "store.sqlite"
@@ -38,6 +38,10 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 """
 _ENTRIES = "SELECT row, id, time, title, words, encoded, bag FROM profiles"
 _LISTED = "IN (SELECT value FROM json_each(?))"
+_CHECKED = {
+    "questions": (QUESTION_COLUMNS, "typeof(title), typeof(body), typeof(tags), typeof(url)"),
+    "profiles": ("title, words, encoded, bag", "typeof(title)"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +68,19 @@ class Store:
         return cls(Database(generation / STORE_FILE))
 
     def fact(self, name: str) -> Any:
-        return json.loads(
-            self.database.value("SELECT value FROM facts WHERE name = ?", name) or "0"
-        )
+        """0 if it was never set."""
+        statement = "SELECT name, value FROM facts WHERE name IN (?1, ?1 || ' checksum')"
+        found = dict(self.database.all(statement, name))
+        text = found.get(name, "0")
+        if found.get(f"{name} checksum") not in (None, str(_checksum([text]))):
+            remedy = RESTORE if name == "settings" else "Run `askalike rebuild`."
+            raise AskalikeError(f"{self.database.path} has a damaged record of {name}. {remedy}")
+        return json.loads(text)
 
     def set_fact(self, name: str, value: object) -> None:
-        self.database.all("REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
+        text = json.dumps(value)
+        statement = "REPLACE INTO facts VALUES (?1, ?2), (?1 || ' checksum', ?3)"
+        self.database.all(statement, name, text, _checksum([text]))
 
     def count(self) -> int:
         return int(self.database.value("SELECT count(*) FROM questions"))
@@ -154,11 +165,23 @@ class Store:
             self.database.all("DELETE FROM stray")
             self.database.each("INSERT INTO stray VALUES (?)", ((row,) for row in rows))
 
-    def damaged_ids(self, table: str) -> list[str]:
+    def damaged_ids(self, table: str, among: Collection[str] | None = None) -> list[str]:
         """The ids in `questions` or `profiles` whose content no longer fits its checksum."""
-        columns = QUESTION_COLUMNS if table == "questions" else "title, words, encoded, bag"
-        batches = self.database.batches(f"SELECT id, checksum, {columns} FROM {table}", _BATCH)
-        return [row[0] for rows in batches for row in rows if row[1] != _checksum(row[2:])]
+        columns, texts = _CHECKED[table]
+        # As bytes, since damaged text may not be UTF-8. One bit tells text from bytes.
+        content = ", ".join(f"CAST({column} AS BLOB)" for column in columns.split(", "))
+        statement = f"SELECT id, 'blob' IN ({texts}), checksum, {content} FROM {table}"
+        batches = (
+            self.database.batches(statement, _BATCH)
+            if among is None
+            else [self.database.all(f"{statement} WHERE id {_LISTED}", _listed(among))]
+        )
+        return [
+            str(row[0])
+            for rows in batches
+            for row in rows
+            if row[1] or row[2] != _checksum(row[3:])
+        ]
 
 
 def _parts(profile: Profile) -> tuple[str, bytes, bytes, bytes]:
