@@ -1,0 +1,215 @@
+"""Stop index, add, remove and train at random moments, embedded and on a real search server.
+
+All rounds of an engine share one index, so that each meets what the earlier ones left. After each,
+the index must open, pass `check`, and hold exactly the state before the command or the one after.
+Then the command is repeated, and must reach the one after and leave nothing behind.
+"""
+
+import argparse
+import os
+import random
+import resource
+import shutil
+import signal
+import tempfile
+import time
+from collections import Counter
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from itertools import count, cycle, islice
+from pathlib import Path
+
+from askalike import Index, Link
+from askalike.cli import main as askalike
+from tests.askalike import forums
+from tests.opensearch import Cluster
+
+COMMANDS = ("index", "add", "remove", "train")
+SIGNALS = {"SIGKILL": signal.SIGKILL, "Ctrl-C": signal.SIGINT}
+FULL_DISK = "full disk"
+MODEL = "svm-idf-20"
+# About what each command needs on the disk.
+ROOM = {"index": 250_000, "add": 80_000, "remove": 60_000, "train": 20_000}
+
+
+@dataclass(frozen=True)
+class State:
+    questions: dict
+    links: dict
+    precision: float
+    has_model: bool
+
+
+class Trials:
+    """On a `small_disk` the index's disk is really filled. Otherwise the size of files is capped."""
+
+    def __init__(self, work, server=None, seed=0, small_disk=None):
+        self._work, self._server, self._small_disk = work, server, small_disk
+        self._path = Path(tempfile.mkdtemp(dir=small_disk or work))
+        self._random, self._serial = random.Random(seed), count(1)
+        self._seconds = {}
+        forums.build(self._path, elasticsearch=server).close()
+
+    def stop(self, command, fault):
+        """Try until the fault strikes before the command ends. Returns "old" or "new"."""
+        while True:
+            before = self._acknowledge_a_change()
+            arguments, after = getattr(self, f"_{command}")(before)
+            arguments = [command, *map(str, arguments), "--index", str(self._path)]
+            struck = self._run(arguments, fault)
+            state = self._verified_state()
+            assert state == after or (struck and state == before), arguments
+            if struck:
+                self._repeat(arguments, state, after)
+                return "old" if state == before else "new"
+
+    def close(self):
+        shutil.rmtree(self._path)
+
+    def _acknowledge_a_change(self):
+        question = forums.question(1000 + next(self._serial))
+        with Index.open(self._path) as index:
+            index.add([question])
+        assert not forums.leftovers(self._path)
+        state = self._state()
+        assert state.questions[question.id] == question
+        return state
+
+    def _index(self, before):
+        questions = forums.questions(next(self._serial))
+        stored, links = forums.as_contents(questions, forums.LINKS)
+        flags = ["--encoder", "none", *forums.server_flags(self._server)]
+        after = State(stored, links, 0.5, before.has_model)
+        return [*self._sources(questions, forums.LINKS), *flags], after
+
+    def _add(self, before):
+        serial = next(self._serial)
+        old = self._random.sample(sorted(before.questions), 5)
+        new = range(10_000 + 5 * serial, 10_005 + 5 * serial)
+        questions = [forums.question(int(number), serial) for number in (*old, *new)]
+        links = [Link(one, str(other)) for one, other in zip(old, new, strict=True)]
+        stored, linked = forums.as_contents(questions, links)
+        after = replace(before, questions=before.questions | stored, links=before.links | linked)
+        return self._sources(questions, links), after
+
+    def _remove(self, before):
+        # The last link stays, for `train`.
+        spared = {forums.LINKS[-1].id, forums.LINKS[-1].related_id}
+        ids = self._random.sample(sorted(before.questions.keys() - spared), 1)
+        questions = {id: each for id, each in before.questions.items() if id not in ids}
+        links = {pair: kind for pair, kind in before.links.items() if pair.isdisjoint(ids)}
+        return ids, replace(before, questions=questions, links=links)
+
+    def _train(self, before):
+        if self._random.random() < 0.5:
+            return ["--model", MODEL, "--seed", next(self._serial)], replace(before, has_model=True)
+        precision = self._random.random()
+        return ["--precision", precision], replace(before, precision=precision)
+
+    def _sources(self, questions, links):
+        source = forums.saved(self._work / "questions.jsonl", questions)
+        return [source, "--links", forums.saved(self._work / "links.jsonl", links)]
+
+    def _run(self, arguments, fault):
+        """Whether the fault struck. The clock starts in the child, after its imports."""
+        kind, log = (arguments[0], MODEL in arguments), self._work / "output.txt"
+        room = self._random.randrange(4096, ROOM[arguments[0]]) if fault == FULL_DISK else None
+        started, starting = forums.PROCESSES.Pipe(duplex=False)
+        cap = None if self._small_disk else room
+        child = forums.PROCESSES.Process(target=_child, args=(arguments, log, starting, cap))
+        with _filled(self._small_disk, room):
+            child.start()
+            start = started.recv()
+            if fault in SIGNALS and kind in self._seconds:
+                child.join(self._random.uniform(0, self._seconds[kind]))
+                if child.is_alive():
+                    os.kill(child.pid, SIGNALS[fault])
+            child.join()
+        output = log.read_text()
+        # Python reports and ignores a Ctrl-C that lands in a finalizer, and the command goes on.
+        assert "Traceback" not in output or "Exception ignored" in output, output
+        assert fault != FULL_DISK or "damaged" not in output, output
+        if child.exitcode == 0:
+            self._seconds[kind] = time.time() - start
+        elif fault in SIGNALS:
+            assert child.exitcode == -SIGNALS[fault] or "Aborted!" in output, output
+            self._seconds[kind] *= 1.05  # Or one quick run would keep later kills from the end.
+        return child.exitcode != 0
+
+    def _repeat(self, arguments, state, after):
+        if arguments[0] != "remove" or state != after:
+            result = forums.cli(*arguments)
+            assert result.exit_code == 0, result.output
+            assert not forums.leftovers(self._path)
+        assert self._verified_state() == after
+        if self._server and arguments[0] == "index":
+            [aliases] = forums.server_indices(self._server).values()
+            assert self._server.index in aliases
+
+    def _state(self):
+        with Index.open(self._path) as index:
+            precision, models = index.info()["fusion"]["precision"], index.models()
+        return State(*forums.contents(self._path), precision, MODEL in models)
+
+    def _verified_state(self):
+        state = self._state()
+        with Index.open(self._path) as index:
+            assert index.check() == [], index.check()
+            for model in ("engine", "embeddings"):
+                assert set(forums.found(index, "kitchen", model, 1000)) == set(state.questions)
+            assert all(forums.found(index, "kitchen", model, 3) for model in index.models())
+        return state
+
+
+def _child(arguments, log, starting, largest_file):
+    with log.open("w") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    if largest_file:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        starting.send(time.time())
+        askalike(arguments)
+    except SystemExit as ending:
+        os._exit(ending.code)
+    except KeyboardInterrupt:  # Just before click took over, or just after.
+        print("Aborted!", flush=True)
+        os._exit(1)
+
+
+@contextmanager
+def _filled(disk, room):
+    with ExitStack() as stack:
+        if disk and room:
+            ballast = stack.enter_context(tempfile.TemporaryFile(dir=disk))
+            os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(disk).free - room)
+        yield
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=200)
+    parser.add_argument("--others", type=int, default=24, help="of Ctrl-C, and of a full disk")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--small-disk", type=Path, help="a file system of a few MB, to be filled")
+    options = parser.parse_args()
+    rounds = {"SIGKILL": options.kills, "Ctrl-C": options.others, FULL_DISK: options.others}
+    with ExitStack() as stack:
+        work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = os.environ.get("ASKALIKE_TEST_SERVER") or stack.enter_context(Cluster()).urls[0]
+        for server in (None, stack.enter_context(forums.place_on(url))):
+            trials = Trials(work, server, options.seed, options.small_disk)
+            for fault, times in rounds.items():
+                commands = islice(cycle(COMMANDS), times // 2)
+                ends = Counter((command, trials.stop(command, fault)) for command in commands)
+                cells = (f"{c} {ends[c, 'old']} old, {ends[c, 'new']} new" for c in COMMANDS)
+                print(
+                    f"{'server' if server else 'embedded'}, {fault}:", "; ".join(cells), flush=True
+                )
+            trials.close()
+    print("Every round passed.")
+
+
+if __name__ == "__main__":
+    main()
