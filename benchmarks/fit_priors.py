@@ -12,7 +12,8 @@ import numpy as np
 
 from benchmarks.forums import SMALL, WITH_LINK_FILES, open_forum
 from reranker.forum_training import Lessons
-from reranker.fusion import listwise, model, training
+from reranker.fusion import calibration, listwise, model, training
+from reranker.fusion.calibration import INPUTS
 from reranker.fusion.signals import NAMES, TEXT_FAMILIES, similarity
 from reranker.gold import split
 
@@ -23,6 +24,9 @@ PULL = 5.0
 MOST_FROM_ONE_FORUM = 500
 # The share of true duplicates that may be called "nothing similar".
 MISSED = 0.02
+# How many of their duplicates forums link does not carry over: on Titanium, one verbatim repeat in
+# twenty. So here, and only for the shipped probabilities, a hit this similar counts as a duplicate.
+COPY = 0.9
 
 
 @cache
@@ -45,25 +49,32 @@ def fit_prior(forums, encoder):
     newest = [pool for pools in answerable.values() for pool in pools[-MOST_FROM_ONE_FORUM:]]
     weights = listwise.fit(newest, np.zeros(len(NAMES)), PULL)
     best = [similarity(pool.signals).max() for pool in newest]
-    prior = model.Fusion(dict(zip(NAMES, weights, strict=True)), {}, [], np.quantile(best, MISSED))
-    with_duplicates = [p for name in forums if name not in SMALL for p in text_pools(name, encoder)]
-    return replace(training.calibrated(prior, with_duplicates), calibrated=False)
+    with_duplicates = [
+        replace(pool, relevant=pool.relevant | (similarity(pool.signals) >= COPY))
+        for name in forums
+        if name not in SMALL
+        for pool in text_pools(name, encoder)
+    ]
+    pulls = np.where(np.isin(INPUTS, calibration.GENERAL_INPUTS), 0.1, 1e12)
+    coefficients = calibration.fit(with_duplicates, weights, np.zeros(len(INPUTS)), pulls=pulls)
+    return model.Fusion(
+        rounded(NAMES, weights),
+        rounded(INPUTS, coefficients),
+        [],
+        round(float(np.quantile(best, MISSED)), 3),
+    )
 
 
-def rounded(weights):
-    return {name: round(float(value), 3) for name, value in weights.items() if round(value, 3)}
+def rounded(names, values):
+    return {
+        name: value for name, value in zip(names, values.round(3).tolist(), strict=True) if value
+    }
 
 
 def main():
-    priors = {}
-    for key, encoder in (("encoder", True), ("no_encoder", False)):
-        prior = fit_prior(FORUMS, encoder)
-        priors[key] = {
-            "weights": rounded(prior.weights),
-            "calibration": rounded(prior.calibration),
-            "thresholds": [(wanted, round(least, 3)) for wanted, least in prior.thresholds],
-            "least_similarity": round(float(prior.least_similarity), 3),
-        }
+    kept = ("weights", "calibration", "thresholds", "least_similarity")
+    fits = {"encoder": fit_prior(FORUMS, True), "no_encoder": fit_prior(FORUMS, False)}
+    priors = {key: {name: getattr(fit, name) for name in kept} for key, fit in fits.items()}
     path = Path(model.__file__).with_name(model.PRIORS_FILE)
     path.write_text(json.dumps(priors, indent=1) + "\n")
     print(f"Wrote {path}")

@@ -35,7 +35,7 @@ class Text:
         return cls(
             terms_of(language.stems(question.title)),
             terms_of(language.stems(question.body)),
-            np.unique(terms_of([f"#{tag}" for tag in question.tags])),
+            terms_of([f"#{tag}" for tag in dict.fromkeys(question.tags)]),
         )
 
 

@@ -12,8 +12,6 @@ from indexer.readers.files import DumpFile
 from indexer.readers.headers import TOP_ROWS, Header, find_header, take_header
 from indexer.readers.rows import Reading, Row, make_row
 
-__all__ = ["TOP_ROWS", "find_header", "table_rows"]
-
 _DELIMITERS = ",\t;|"
 
 

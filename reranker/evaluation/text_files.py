@@ -11,8 +11,8 @@ from indexer.readers.archives import is_archive
 from indexer.readers.columns import USUAL_NAMES
 from indexer.readers.containers import file_rows
 from indexer.readers.files import DumpFile, open_file
+from indexer.readers.headers import TOP_ROWS, find_header
 from indexer.readers.rows import BadRecordError, Reading
-from indexer.readers.tables import TOP_ROWS, find_header
 from indexer.readers.xml_stream import xml_elements
 from indexer.records import Question
 from reranker.evaluation.pair_rows import NAMES, is_xml, questions_in

@@ -1,7 +1,7 @@
 """From scores to probabilities, and from a wanted precision to a threshold.
 
 A softmax says which candidate is best if there is a duplicate, and most questions have none. So a
-logistic regression also reads how good the best candidate is.
+logistic regression reads both the softmax and the signals themselves.
 """
 
 from collections.abc import Sequence
@@ -11,22 +11,22 @@ from numpy.typing import NDArray
 
 from reranker.fusion.listwise import Judged
 from reranker.fusion.newton import Array, minimise
-from reranker.fusion.signals import NAMES
+from reranker.fusion.signals import NAMES, similarity
 
-INPUTS = ("bias", "share", "is_best", *NAMES)
+# These few carry over between forums, so the shipped model has no others.
+GENERAL_INPUTS = ("bias", "share", "is_best", "similarity", "near_copy")
+INPUTS = (*GENERAL_INPUTS, *NAMES)
 FEWEST_QUERIES = 30
-_PULLS = np.array([0.1, 1.0, 1.0, *[0.5] * len(NAMES)])
+_PULLS = np.array([0.1, *[0.5] * (len(GENERAL_INPUTS) - 1), *[5.0] * len(NAMES)])
 _SHOWN = 10
 _FEWEST_FLAGS = 20
 
 
-def inputs(signals: NDArray[np.float32], scores: Array) -> Array:
-    """For each candidate: 1, the log of its softmax share, 1 if best, and the best's signals."""
-    rows = np.ones((len(scores), len(INPUTS)))
-    rows[:, 1] = scores - np.logaddexp.reduce(scores)
-    rows[:, 2] = scores == scores.max()
-    rows[:, 3:] = signals[scores.argmax()]
-    return rows
+def probabilities(signals: NDArray[np.float32], scores: Array, coefficients: Array) -> Array:
+    """No candidate is more probable than one with a higher score."""
+    order = np.argsort(-scores, kind="stable")
+    logits = np.minimum.accumulate((_inputs(signals, scores) @ coefficients)[order])
+    return sigmoid(logits[order.argsort()] + 1e-6 * (scores - scores.max()))
 
 
 def sigmoid(logits: Array) -> Array:
@@ -34,29 +34,29 @@ def sigmoid(logits: Array) -> Array:
     return probabilities
 
 
-def fit(pools: Sequence[Judged], weights: Array, prior: Array) -> Array:
-    """Fit on the hits that would be shown."""
-    shown = [_shown(pool, weights) for pool in pools]
+def fit(
+    pools: Sequence[Judged],
+    weights: Array,
+    prior: Array,
+    every_hit: bool = False,
+    pulls: Array = _PULLS,
+) -> Array:
+    """Fit on the hits that would be shown. Unless `every_hit` gets a verdict of its own, the best
+    one decides, and the hit in place n counts 1 / n^2.
+    """
+    shown = [_shown(pool, weights, decay=0 if every_hit else 2) for pool in pools]
     rows, relevant, counts = (np.concatenate(part) for part in zip(*shown, strict=True))
 
     def loss(coefficients: Array) -> tuple[float, Array, Array]:
         logits = rows @ coefficients
-        probabilities = sigmoid(logits)
+        chances = sigmoid(logits)
         return (
             float(counts @ (np.logaddexp(0, logits) - relevant * logits)),
-            (counts * (probabilities - relevant)) @ rows,
-            (rows.T * (counts * probabilities * (1 - probabilities))) @ rows,
+            (counts * (chances - relevant)) @ rows,
+            (rows.T * (counts * chances * (1 - chances))) @ rows,
         )
 
-    coefficients = minimise(loss, prior, _PULLS)
-    # So that the probabilities are in the order of the scores.
-    for at, least in ((2, 0.0), (1, 0.05)):
-        if coefficients[at] < least:
-            held = np.arange(len(INPUTS)) == at
-            pulls = np.where(held, 1e9, _PULLS)
-            coefficients = minimise(loss, np.where(held, least, prior), pulls)
-    coefficients[1:3] = coefficients[1:3].clip((0.05, 0.0))
-    return coefficients
+    return minimise(loss, prior, pulls)
 
 
 def thresholds(
@@ -68,20 +68,27 @@ def thresholds(
     """
     best = [[part[0] for part in _shown(pool, weights)] for pool in pools]
     rows, relevant, counts = map(np.array, zip(*best, strict=True))
-    probabilities = sigmoid(rows @ coefficients)
-    order = np.argsort(-probabilities, kind="stable")
-    right = np.minimum(*((counts * each)[order].cumsum() for each in (relevant, probabilities)))
+    chances = sigmoid(rows @ coefficients)
+    order = np.argsort(-chances, kind="stable")
+    right = np.minimum(*((counts * each)[order].cumsum() for each in (relevant, chances)))
     precisions = right / counts[order].cumsum()
     precisions[: _FEWEST_FLAGS - 1] = 0
     return [
-        (wanted, float(probabilities[order][precisions >= wanted].min()))
+        (wanted, float(chances[order][precisions >= wanted].min()))
         for wanted in (step / 20 for step in range(1, 20))
         if precisions.max() >= wanted
     ]
 
 
-def _shown(pool: Judged, weights: Array) -> tuple[Array, NDArray[np.bool_], Array]:
+def _shown(pool: Judged, weights: Array, decay: int = 0) -> tuple[Array, NDArray[np.bool_], Array]:
     scores = pool.signals @ weights
     order = np.argsort(-scores, kind="stable")[:_SHOWN]
-    counts = np.full(len(order), pool.stands_for)
-    return inputs(pool.signals, scores)[order], pool.relevant[order], counts
+    counts = pool.stands_for / np.arange(1.0, len(order) + 1) ** decay
+    return _inputs(pool.signals, scores)[order], pool.relevant[order], counts
+
+
+def _inputs(signals: NDArray[np.float32], scores: Array) -> Array:
+    alike = similarity(signals)
+    share = scores - np.logaddexp.reduce(scores)
+    general = np.ones_like(scores), share, scores == scores.max(), alike, 5 * (alike - 0.7).clip(0)
+    return np.column_stack([*general, signals])

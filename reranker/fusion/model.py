@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from importlib import resources
 from typing import Any, Self
@@ -63,12 +63,17 @@ class Fusion:
     def calibration_vector(self) -> Array:
         return np.array([self.calibration.get(name, 0.0) for name in calibration.INPUTS])
 
+    def with_weights(self, vector: Array) -> Self:
+        return replace(self, weights=dict(zip(NAMES, vector.tolist(), strict=True)))
+
+    def with_calibration(self, vector: Array) -> Self:
+        named = dict(zip(calibration.INPUTS, vector.tolist(), strict=True))
+        return replace(self, calibration=named, calibrated=True)
+
     def score(self, signals: NDArray[np.float32]) -> tuple[Array, Array]:
         """Each candidate's score and probability. The two are always in the same order."""
         scores = signals @ self.weight_vector
-        return scores, calibration.sigmoid(
-            calibration.inputs(signals, scores) @ self.calibration_vector
-        )
+        return scores, calibration.probabilities(signals, scores, self.calibration_vector)
 
     def threshold(self, precision: float | None = None) -> float:
         """The probability from which to call a hit a duplicate."""

@@ -18,12 +18,12 @@ from indexer.progress import track
 from indexer.records import Question
 from indexer.vectors import encoder_files
 from indexer.vectors.encoder import Encoder
+from reranker.fusion import calibration, listwise
 from reranker.fusion.listwise import Judged
 from reranker.fusion.model import Fusion, prior
 from reranker.fusion.newton import Array
 from reranker.fusion.pool import Pool
 from reranker.fusion.signals import signals_of
-from reranker.fusion.training import fitted
 from reranker.models.interface import Training
 from reranker.shortlist import Shortlist
 
@@ -35,7 +35,7 @@ _BATCH = 512
 class PairFusion:
     profiler: Profiler
     model: Fusion
-    threshold: float = 0.5
+    threshold: float
     name: str = "fusion"
 
     def probabilities(self, shortlists: Sequence[Shortlist]) -> list[Array]:
@@ -61,7 +61,10 @@ def train(training: Training) -> PairFusion:
         Judged(signals_of(pool), np.array(example.relevant))
         for pool, example in zip(pools_of(profiler, shortlists), examples, strict=True)
     ]
-    model = fitted(prior(profiler.encoder is not None), pools, len(pools))
+    model = prior(profiler.encoder is not None)
+    weights = listwise.fit_by_cross_validation(list(_one_by_one(pools)), model.weight_vector)
+    coefficients = calibration.fit(pools, weights, model.calibration_vector, every_hit=True)
+    model = model.with_weights(weights).with_calibration(coefficients)
     return PairFusion(profiler, model, _threshold_for_f1(model, pools))
 
 
@@ -102,10 +105,16 @@ def _profiler(training: Training, shortlists: Sequence[Shortlist]) -> Profiler:
     )
 
 
+def _one_by_one(pools: Sequence[Judged]) -> Iterator[Judged]:
+    """Each relevant candidate against the irrelevant ones, since MAP wants them all at the top."""
+    for pool in pools:
+        for at in np.flatnonzero(pool.relevant):
+            kept = ~pool.relevant | (np.arange(len(pool.relevant)) == at)
+            yield Judged(pool.signals[kept], pool.relevant[kept])
+
+
 def _threshold_for_f1(model: Fusion, pools: Sequence[Judged]) -> float:
     """The threshold with the highest F1 that the probabilities themselves expect."""
-    if not pools:
-        return 0.5
     falling = -np.sort(-np.concatenate([model.score(pool.signals)[1] for pool in pools]))
     expected = falling.cumsum() / (np.arange(1, len(falling) + 1) + falling.sum())
     return float(falling[expected.argmax()])

@@ -10,7 +10,7 @@ from indexer.forum import Forum
 from reranker.fusion import calibration, listwise
 from reranker.fusion.listwise import Judged
 from reranker.fusion.model import Fusion, prior
-from reranker.fusion.signals import NAMES, signals_of
+from reranker.fusion.signals import signals_of
 from reranker.gold import Gold
 from reranker.retrieved import replayed
 
@@ -30,18 +30,12 @@ def train(
 
 def fitted(start: Fusion, pools: Sequence[Judged], queries: int) -> Fusion:
     weights = listwise.fit_by_cross_validation(pools, start.weight_vector)
-    model = replace(start, weights=dict(zip(NAMES, weights.tolist(), strict=True)), queries=queries)
-    return calibrated(model, pools) if pools and queries >= calibration.FEWEST_QUERIES else model
-
-
-def calibrated(model: Fusion, pools: Sequence[Judged]) -> Fusion:
-    coefficients = calibration.fit(pools, model.weight_vector, model.calibration_vector)
-    return replace(
-        model,
-        calibration=dict(zip(calibration.INPUTS, coefficients.tolist(), strict=True)),
-        thresholds=calibration.thresholds(pools, model.weight_vector, coefficients),
-        calibrated=True,
-    )
+    model = replace(start.with_weights(weights), queries=queries)
+    if not pools or queries < calibration.FEWEST_QUERIES:
+        return model
+    coefficients = calibration.fit(pools, weights, start.calibration_vector)
+    thresholds = calibration.thresholds(pools, weights, coefficients)
+    return replace(model.with_calibration(coefficients), thresholds=thresholds)
 
 
 def judged_period(

@@ -62,15 +62,15 @@ def train_model(name: str, training: Training) -> PairModel:
     name = full_name(name)
     if not 0 <= training.seed < 2**32:
         raise AskalikeError(f"The seed must be from 0 to {2**32 - 1}, not {training.seed}.")
-    if name == FUSION:
-        from reranker.fusion import pair_model
-
-        return pair_model.train(training)
     if not has_both(labels := labels_of(training.train)):
         raise AskalikeError(
             f"{name} needs both relevant and irrelevant pairs to learn from, but {labels.sum():,} "
             f"of the {len(labels):,} training pairs are relevant. Add labelled pairs or links."
         )
+    if name == FUSION:
+        from reranker.fusion import pair_model
+
+        return pair_model.train(training)
     if isinstance(settings := settings_of(name), Recurrent):
         from reranker.models.networks import lstm_training
 
