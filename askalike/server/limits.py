@@ -1,6 +1,9 @@
-"""The limits on a request. The Python API has its own on the length of each text."""
+"""The limits on a request. Those on text are in characters."""
 
 REQUEST_BYTES = 4_000_000
+ID_BYTES = 512
+TITLE = 10_000
+BODY = 2_000_000
 HITS = 100
 TAGS = 1000
 DOCUMENTS = 1000

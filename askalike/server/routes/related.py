@@ -33,8 +33,10 @@ class Ranking(BaseModel):
 
 
 class Text(BaseModel, extra="forbid"):
-    title: str = Field(examples=["Brown liquid on my starter"])
-    body: str | None = Field(None, description="Plain text, Markdown or HTML.")
+    title: str = Field(max_length=limits.TITLE, examples=["Brown liquid on my starter"])
+    body: str | None = Field(
+        None, max_length=limits.BODY, description="Plain text, Markdown or HTML."
+    )
     tags: list[str] | None = Field(None, max_length=limits.TAGS)
 
 

@@ -67,8 +67,8 @@ class RankedText(BaseModel):
 
 @router.post("/v2/rerank", response_model=RankedDocuments)
 @router.post("/v1/rerank", response_model=RankedDocuments)
-async def rerank_as_cohere_and_jina_do(asked: Documents, request: Request, service: Reader) -> Json:
-    """A document is a string, or an object with `text`. `model` is ignored."""
+async def rerank_documents(asked: Documents, request: Request, service: Reader) -> Json:
+    """The shape of Cohere and Jina. A document is a string or an object. `model` is ignored."""
     texts = list(map(asked.text_of, asked.documents))
     # Elasticsearch's Cohere service refuses a result that has any other key.
     results = [
@@ -82,8 +82,8 @@ async def rerank_as_cohere_and_jina_do(asked: Documents, request: Request, servi
 
 
 @router.post("/rerank", response_model=list[RankedText])
-async def rerank_as_text_embeddings_inference_does(asked: Texts, service: Reader) -> Json:
-    """The shape that Discourse AI calls."""
+async def rerank_texts(asked: Texts, service: Reader) -> Json:
+    """The shape of Hugging Face's text-embeddings-inference, which Discourse AI calls."""
     return Json(
         [
             {"index": at, "score": math.log(score / (1 - score)) if asked.raw_scores else score}

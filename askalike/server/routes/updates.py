@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from askalike import Link, Question, Summary
+from askalike.server import limits
 from askalike.server.routes.related import Text
 from askalike.server.service import Writer
 
@@ -20,8 +21,8 @@ class Posted(Text):
 
 
 class Pair(BaseModel, extra="forbid", coerce_numbers_to_str=True):
-    id: str = Field(max_length=512, examples=["1"])
-    related_id: str = Field(max_length=512, examples=["2"])
+    id: str = Field(max_length=limits.ID_BYTES, examples=["1"])
+    related_id: str = Field(max_length=limits.ID_BYTES, examples=["2"])
 
 
 class Linked(Pair):
@@ -32,6 +33,10 @@ class Linked(Pair):
 @router.put("/questions/{id:path}")
 async def add_or_replace_a_question(id: str, posted: Posted, service: Writer) -> Summary:
     """Safe to repeat. A replaced question keeps its links."""
+    # The readers would trim such an id, and then this path would not find the question.
+    if not (id and id == id.strip() and id.isprintable() and len(id.encode()) <= limits.ID_BYTES):
+        detail = f"id: Use 1 to {limits.ID_BYTES} bytes of text, with no space at either end."
+        raise HTTPException(422, detail)
     if posted.id is not None and str(posted.id) != id:
         raise HTTPException(422, "id: The body and the path name different questions.")
     if not (posted.title.strip() or (posted.body or "").strip()):

@@ -1,8 +1,11 @@
 // The Review page: likely duplicates, one pair at a time, from the newest questions back.
 
-import { byId, calibration, call, count, element, isShortcut, linkTo, percent, say } from "./page.js";
+import {
+  byId, calibration, call, count, element, isShortcut, linkTo, percent, say,
+} from "./page.js";
 
 const SWEPT_AT_ONCE = 200;
+const LEAST_PROBABILITY = 0.05;
 const LONGEST_BODY = 20_000;
 const BUTTONS = ["duplicate", "distinct", "back", "skip"].map(byId);
 
@@ -39,8 +42,9 @@ async function sweep() {
     say("Looking for duplicates…", `${count(swept, "question")} checked so far.`);
     const found = await call(`duplicates?precision=0&newest=${SWEPT_AT_ONCE}&skip=${swept}`);
     // Questions that were added meanwhile push some that were checked into the next batch.
-    pairs.push(...found.pairs.filter((pair) => !seen.has(pair.duplicate.id)));
-    for (const pair of found.pairs) seen.add(pair.duplicate.id);
+    const unseen = found.pairs.filter((pair) => !seen.has(pair.duplicate.id));
+    for (const pair of unseen) seen.add(pair.duplicate.id);
+    pairs.push(...unseen.filter((pair) => pair.probability >= LEAST_PROBABILITY));
     swept = Math.min(swept + SWEPT_AT_ONCE, info.questions);
   }
 }
@@ -61,7 +65,7 @@ function show() {
     const place = `Pair ${at + 1} of ${pairs.length} found so far.`;
     say(`${percent(pair.probability)} likely to be a duplicate.`, place + earlier);
   } else {
-    say("All done.", "No more pairs are similar enough to propose.", "good");
+    say("All done.", `No other pair has a probability of ${percent(LEAST_PROBABILITY)}.`, "good");
   }
   const cards = pair ? [card("Older", pair.keep), card("Newer", pair.duplicate)] : [];
   byId("pair").replaceChildren(...cards);

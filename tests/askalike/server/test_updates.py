@@ -1,0 +1,103 @@
+from urllib.parse import quote
+
+import pytest
+
+from askalike import Index
+from indexer.storage.folder import Folder
+from tests.askalike.server.serving import SIGNED, STARTER, ids
+
+KEFIR = {"title": "Can kefir grains leaven a brioche?"}
+WRITES = [
+    ("PUT", "/questions/new", KEFIR),
+    ("DELETE", "/questions/1", None),
+    ("POST", "/links", {"id": "1", "related_id": "2"}),
+    ("POST", "/reviews", {"id": "1", "related_id": "2", "duplicate": True}),
+]
+
+
+@pytest.mark.parametrize("id", ["owner/repo#7", "se:12", "1,234", "вопрос 1"])
+def test_a_question_is_found_from_its_put_until_its_delete(writer, id):
+    path = f"/questions/{quote(id, safe='')}"
+    posted = KEFIR | {"body": "<p>I have spare grains.</p>", "url": "https://example.org/q/7"}
+    assert writer.put(path, json=posted, headers=SIGNED).json()["added"] == 1
+    assert writer.put(path, json=posted, headers=SIGNED).json()["unchanged"] == 1
+    assert ids(writer.post("/related", json=KEFIR))[0] == id
+    assert writer.get(path).json()["body"] == "I have spare grains."
+    assert id not in ids(writer.get(f"{path}/related"))
+    link = writer.post("/links", json={"id": id, "related_id": 2}, headers=SIGNED)
+    assert link.json()["links"] == 1
+    assert writer.delete(path, headers=SIGNED).status_code == 204
+    assert id not in ids(writer.post("/related", json=KEFIR))
+    assert writer.delete(path, headers=SIGNED).status_code == 404
+
+
+def test_links_and_verdicts_are_stored_apart(writer, folder):
+    writer.post("/links", json={"id": 1, "related_id": 2, "kind": "linked"}, headers=SIGNED)
+    writer.post("/reviews", json={"id": 3, "related_id": 4, "duplicate": False}, headers=SIGNED)
+    with Index.open(folder) as index:
+        facts = index.info()
+    assert facts["links"] == {"duplicate": 59, "linked": 17}
+    assert facts["reviews"] == {"duplicate": 0, "distinct": 1}
+
+
+def test_a_bad_write_is_refused_and_changes_nothing(writer):
+    before = writer.get("/info").json()
+    for method, path, body, status in [
+        ("PUT", "/questions/new", {"title": ""}, 422),
+        ("PUT", "/questions/", KEFIR, 422),
+        ("PUT", "/questions/%20new", KEFIR, 422),
+        ("PUT", "/questions/a%00b", KEFIR, 422),
+        ("PUT", f"/questions/{'a' * 513}", KEFIR, 422),
+        ("PUT", "/questions/new", {"title": "a" * 10_001}, 422),
+        ("PUT", "/questions/new", KEFIR | {"id": "other"}, 422),
+        ("PUT", "/questions/new", KEFIR | {"content": "A misnamed body"}, 422),
+        ("PUT", "/questions/new", KEFIR | {"created": "yesterday"}, 422),
+        ("POST", "/links", {"id": "1", "related_id": "none"}, 404),
+        ("POST", "/links", {"id": "1", "related_id": "1"}, 422),
+        ("POST", "/links", {"id": "1", "related_id": "2", "kind": "cousin"}, 422),
+        ("POST", "/reviews", {"id": "1", "related_id": "none", "duplicate": True}, 404),
+    ]:
+        reply = writer.request(method, path, json=body, headers=SIGNED)
+        assert reply.status_code == status, (path, body)
+        assert "--" not in reply.json()["detail"], "a flag of the command line is no remedy here"
+    assert writer.get("/info").json() == before
+
+
+def test_writes_are_off_without_a_token(reader):
+    for method, path, body in WRITES:
+        for headers in ({}, SIGNED, {"Authorization": "Bearer"}):
+            assert reader.request(method, path, json=body, headers=headers).status_code == 403
+
+
+def test_writes_need_the_right_token(writer):
+    before = writer.get("/info").json()
+    for method, path, body in WRITES:
+        for sent in (b"", b"Bearer open", "Bearer sésame".encode(), b"Basic open-sesame"):
+            reply = writer.request(method, path, json=body, headers={"Authorization": sent})
+            assert reply.status_code == 401
+    assert writer.get("/info").json() == before
+
+
+def test_another_writer_gets_writes_a_409_while_searches_go_on(writer, folder):
+    with Folder(folder).writing():
+        for method, path, body in WRITES:
+            reply = writer.request(method, path, json=body, headers=SIGNED)
+            assert (reply.status_code, reply.headers["Retry-After"]) == (409, "2")
+            assert folder.name not in reply.text
+        assert "1" in ids(writer.post("/related", json=STARTER))
+    assert writer.put("/questions/new", json=KEFIR, headers=SIGNED).status_code == 200
+
+
+def test_a_copy_is_proposed_until_it_is_reviewed(writer):
+    def proposed(**page):
+        reply = writer.get("/duplicates", params={"precision": 0, "newest": 1} | page)
+        return [(pair["duplicate"]["id"], pair["keep"]["id"]) for pair in reply.json()["pairs"]]
+
+    for id in ("first", "copy"):
+        writer.put(f"/questions/{id}", json=KEFIR, headers=SIGNED)
+    assert proposed() == [("copy", "first")]
+    assert ("copy", "first") not in proposed(skip=1)
+    review = {"id": "copy", "related_id": "first", "duplicate": True}
+    assert writer.post("/reviews", json=review, headers=SIGNED).status_code == 204
+    assert ("copy", "first") not in proposed()
+    assert writer.get("/duplicates", params={"newest": 201}).status_code == 422
