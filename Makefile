@@ -1,0 +1,50 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+TORCH := $(shell grep '^torch==' constraints.txt)
+DEMO := demo.index
+
+.PHONY: demo test lint bench lock
+
+demo: $(VENV)/.installed
+	$(BIN)/askalike index sample/questions.jsonl --links sample/links.csv --index $(DEMO) || \
+	$(BIN)/askalike index sample/questions.jsonl --links sample/links.csv --index $(DEMO) --encoder none
+	$(BIN)/askalike query "There is grey liquid on top of my starter" --index $(DEMO) -k 5
+	$(BIN)/askalike evaluate --index $(DEMO) --model fusion --model nn --model lstm
+	@echo "The sample is model-written and model-labelled, so these figures say nothing of quality."
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.installed-bench
+	$(BIN)/python -m benchmarks.speed
+
+# Pins what a new environment gets today. torch stays as it is pinned.
+lock:
+	rm -rf build/lock && $(MAKE) VENV=build/lock build/lock/.torch
+	build/lock/bin/python -m pip install --quiet '.[dev,bench]'
+	build/lock/bin/python -m pip freeze --exclude askalike | sed 's/+cpu$$//' > constraints.txt
+
+# A plain install of torch pulls gigabytes of CUDA on Linux. So try a wheel at hand, then the CPU
+# build, which uv knows where to find.
+$(VENV)/.torch:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --no-index --no-deps $(TORCH) 2>/dev/null || \
+	{ $(BIN)/python -m pip install --quiet uv && \
+	  $(BIN)/uv pip install --quiet --python $(BIN)/python --torch-backend cpu $(TORCH); } || \
+	$(BIN)/python -m pip install --quiet $(TORCH)
+	touch $@
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/.torch
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.installed-%: pyproject.toml constraints.txt | $(VENV)/.torch
+	$(INSTALL) --editable '.[$*]'
+	touch $@
