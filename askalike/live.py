@@ -1,6 +1,7 @@
 """Following an index folder while other threads and processes change it."""
 
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -44,7 +45,7 @@ class Live:
         while True:
             generation = self.folder.current()
             try:
-                with explained_os_errors(self.folder.path), _blaming_damage(self.forum()) as forum:
+                with explained_os_errors(self.folder.path), _in_use(self.forum()) as forum:
                     return reader(forum)
             except AskalikeError:
                 if self.folder.current() == generation:
@@ -55,7 +56,7 @@ class Live:
         """This object's threads take turns. Any other writer is refused."""
         with self._writing, explained_os_errors(self.folder.path), self.folder.writing():
             clear_leftovers(self.folder)
-            with _blaming_damage(self.forum()) as forum:
+            with _in_use(self.forum()) as forum:
                 yield forum
 
     def models(self) -> list[str]:
@@ -94,13 +95,14 @@ class Live:
 
 
 @contextmanager
-def _blaming_damage(forum: Forum) -> Iterator[Forum]:
-    """Checksums are too slow to verify at every query, and damage can surface as any error."""
+def _in_use(forum: Forum) -> Iterator[Forum]:
     try:
         yield forum
-    except (AskalikeError, OSError):
-        raise
-    except Exception as error:
-        if problems := integrity.problems(forum):
+    except BaseException as error:
+        # A kept error keeps its frames' generators alive, and with them their locks on the store.
+        traceback.clear_frames(error.__traceback__)
+        # Checksums are too slow to verify at every query, and damage can surface as any error.
+        is_foreseen = isinstance(error, AskalikeError | OSError | KeyboardInterrupt | SystemExit)
+        if not is_foreseen and (problems := integrity.problems(forum)):
             raise AskalikeError("\n".join(problems)) from error
         raise

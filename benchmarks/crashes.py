@@ -41,7 +41,7 @@ class State:
 
 
 class Trials:
-    """On a `small_disk` the index's disk is really filled. Otherwise the size of files is capped."""
+    """A `small_disk` is really filled. Without one, a cap on the size of files stands in."""
 
     def __init__(self, work, server=None, seed=0, small_disk=None):
         self._work, self._server, self._small_disk = work, server, small_disk
