@@ -32,5 +32,27 @@ services:
       start_period: 90s
     restart: unless-stopped
 
+  # The server. Index a dump first: the folder in ASKALIKE_DUMP, or else the sample forum.
+  #
+  #   docker compose run --rm askalike index /dump --index forum.index --elasticsearch http://elasticsearch:9200
+  #   docker compose up --detach --wait
+  askalike:
+    build: .
+    command: serve --index forum.index --host 0.0.0.0 --allowed-host askalike
+    environment:
+      ASKALIKE_TOKEN: ${ASKALIKE_TOKEN:-}
+    ports:
+      - 127.0.0.1:8000:8000
+    volumes:
+      - askalike-data:/data
+      - ${ASKALIKE_DUMP:-./sample}:/dump:ro
+    depends_on:
+      elasticsearch:
+        condition: service_healthy
+    # Longer than the 20 seconds that the server gives its open requests.
+    stop_grace_period: 30s
+    restart: unless-stopped
+
 volumes:
+  askalike-data:
   elasticsearch-data:

@@ -1,5 +1,6 @@
 """The pages and the snippet, in a real browser."""
 
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -10,7 +11,7 @@ from playwright.sync_api import expect
 from tests.askalike.server.serving import SIGNED, STARTER, TOKEN, served
 from tests.browser import browser, page  # noqa: F401
 
-HOSTILE = "<img src=x onerror=alert(1)> kefir brioche"
+HOSTILE = "<img src=x onerror=alert(1)> What grind size for a French press?"
 expect.set_options(timeout=20_000)
 
 
@@ -38,8 +39,11 @@ def forum(tmp_path):
 
 def add_hostile_pair(client, tab):
     """The index drops a javascript: URL, so one is put into the replies on their way."""
-    for id in ("safe", "unsafe"):
-        posted = {"title": HOSTILE, "tags": [HOSTILE], "url": f"https://example.org/{id}"}
+    body = client.get("/questions/6").json()["body"]
+    client.delete("/questions/6", headers=SIGNED)
+    for id, year in (("safe", 2021), ("unsafe", 2026)):
+        posted = {"title": HOSTILE, "body": body, "tags": [HOSTILE]}
+        posted |= {"created": f"{year}-01-01T00:00Z", "url": f"https://example.org/{id}"}
         client.put(f"/questions/{id}", json=posted, headers=SIGNED).raise_for_status()
 
     def tamper(route):
@@ -94,7 +98,7 @@ def test_the_switch_shows_the_engines_order_and_why_each_hit_moved(tab, reader):
         was = engine.index(title) if title in engine else None
         move = "▲ new" if was is None else f"{'▲' if was > now else '▼'} from {was + 1}"
         expect(hit.locator(".move")).to_have_text("stays" if was == now else move)
-    expect(tab.locator("#results li").first).to_contain_text("shared words +")
+    expect(tab.locator("#results li").first).to_contain_text(re.compile(r"words \+\d"))
 
 
 def test_ask_says_when_nothing_is_similar_and_when_the_server_is_gone(tab, folder):
@@ -121,8 +125,13 @@ def test_review_stores_verdicts_once_it_has_the_token_and_keeps_text_inert(tab, 
     tab.goto(f"{writer.url}/review")
     status = tab.get_by_role("status")
     expect(status).to_contain_text("Pair 1 of")
-    while "id unsafe" not in tab.inner_text("#pair"):
-        tab.click("#skip")
+    tab.keyboard.press("s")
+    expect(status).not_to_contain_text("Pair 1 of")
+    tab.keyboard.press("b")
+    for _ in range(194):
+        if "id unsafe" in tab.inner_text("#pair"):
+            break
+        tab.keyboard.press("s")
     assert_inert(tab.locator("#pair"))
     tab.keyboard.press("d")
     expect(status).to_contain_text("token is missing or wrong")

@@ -7,6 +7,7 @@ from indexer.storage.folder import Folder
 from tests.askalike.server.serving import SIGNED, STARTER, ids
 
 KEFIR = {"title": "Can kefir grains leaven a brioche?"}
+NEW = {"id": "copy", "created": None}
 WRITES = [
     ("PUT", "/questions/new", KEFIR),
     ("DELETE", "/questions/1", None),
@@ -21,13 +22,13 @@ def test_a_question_is_found_from_its_put_until_its_delete(writer, id):
     posted = KEFIR | {"body": "<p>I have spare grains.</p>", "url": "https://example.org/q/7"}
     assert writer.put(path, json=posted, headers=SIGNED).json()["added"] == 1
     assert writer.put(path, json=posted, headers=SIGNED).json()["unchanged"] == 1
-    assert ids(writer.post("/related", json=KEFIR))[0] == id
+    assert ids(writer.post("/related", json=KEFIR | {"model": "engine"}))[0] == id
     assert writer.get(path).json()["body"] == "I have spare grains."
     assert id not in ids(writer.get(f"{path}/related"))
     link = writer.post("/links", json={"id": id, "related_id": 2}, headers=SIGNED)
     assert link.json()["links"] == 1
     assert writer.delete(path, headers=SIGNED).status_code == 204
-    assert id not in ids(writer.post("/related", json=KEFIR))
+    assert id not in ids(writer.post("/related", json=KEFIR | {"model": "engine"}))
     assert writer.delete(path, headers=SIGNED).status_code == 404
 
 
@@ -93,11 +94,10 @@ def test_a_copy_is_proposed_until_it_is_reviewed(writer):
         reply = writer.get("/duplicates", params={"precision": 0, "newest": 1} | page)
         return [(pair["duplicate"]["id"], pair["keep"]["id"]) for pair in reply.json()["pairs"]]
 
-    for id in ("first", "copy"):
-        writer.put(f"/questions/{id}", json=KEFIR, headers=SIGNED)
-    assert proposed() == [("copy", "first")]
-    assert ("copy", "first") not in proposed(skip=1)
-    review = {"id": "copy", "related_id": "first", "duplicate": True}
+    writer.put("/questions/copy", json=writer.get("/questions/6").json() | NEW, headers=SIGNED)
+    assert proposed() == [("copy", "6")]
+    assert ("copy", "6") not in proposed(skip=1)
+    review = {"id": "copy", "related_id": "6", "duplicate": True}
     assert writer.post("/reviews", json=review, headers=SIGNED).status_code == 204
-    assert ("copy", "first") not in proposed()
+    assert ("copy", "6") not in proposed()
     assert writer.get("/duplicates", params={"newest": 201}).status_code == 422

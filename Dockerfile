@@ -1,0 +1,21 @@
+# The askalike command, which by default serves the index in /data/forum.index on port 8000.
+FROM python:3.12-slim AS build
+RUN python -m venv /opt/askalike
+ENV PATH=/opt/askalike/bin:$PATH PIP_NO_CACHE_DIR=1
+# First, so that askalike's requirement is met without gigabytes of CUDA.
+RUN pip install --index-url https://download.pytorch.org/whl/cpu "torch>=2.4,<3"
+COPY . /source
+RUN pip install /source
+
+FROM python:3.12-slim
+RUN useradd --uid 10001 --create-home --home-dir /data askalike
+COPY --from=build /opt/askalike /opt/askalike
+ENV PATH=/opt/askalike/bin:$PATH PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
+    CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"]
+ENTRYPOINT ["askalike"]
+CMD ["serve", "--index", "forum.index", "--host", "0.0.0.0"]
