@@ -11,6 +11,7 @@ from indexer.forum import Forum
 from indexer.storage.confinement import check_confined
 from indexer.storage.pointer import FORMAT
 from reranker.fusion.model import stored_fusion
+from reranker.models.manifest import MANIFEST
 from reranker.models.saved import damaged_files
 
 # Past this share of changed questions, the IDF and the word vectors have fallen behind.
@@ -66,5 +67,6 @@ def problems(live: Live) -> list[str]:
         return problems(live)
     for folder in sorted(live.folder.models.glob("*/")):
         for name in damaged_files(folder):
-            found.append(f"{folder / name} is missing or damaged. Train {folder.name} again.")
+            fault = "damaged" if name == MANIFEST else f"does not fit {MANIFEST}"
+            found.append(f"{folder / name} is missing or {fault}. Train {folder.name} again.")
     return found

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from indexer.engines.segment_files import damaged_files
-from indexer.errors import AskalikeError
+from indexer.errors import AskalikeError, explained_os_errors
 from indexer.forum import Forum
 from indexer.settings import ENGINE_FOLDER
 from indexer.storage.database import RESTORE
@@ -49,7 +49,8 @@ def _found(forum: Forum, *checks: Callable[[Forum], Iterator[str]]) -> list[str]
     found: list[str] = []
     for check in checks:
         try:
-            found += check(forum)
+            with explained_os_errors(forum.generation):
+                found += check(forum)
         except AskalikeError as error:
             found.append(str(error))
     return list(dict.fromkeys(found))
