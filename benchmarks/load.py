@@ -61,6 +61,7 @@ def serving(folder):
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as server:
         try:
             port = int(re.search(r":(\d+)$", server.stderr.readline())[1])
+            server.stderr.readline()  # What follows the greeting is the log.
             threading.Thread(target=sys.stderr.writelines, args=(server.stderr,)).start()
             yield psutil.Process(server.pid), port
         finally:

@@ -32,7 +32,7 @@ class Lane:
             raise _overloaded()
         job = self._threads.submit(work)
         result = asyncio.wrap_future(job)
-        # Only a job that has not started can be cancelled, so a refused write never happens later.
+        # Only a job that has not started can be cancelled, so a write that got a 429 never happens.
         timer = asyncio.get_running_loop().call_later(LONGEST_WAIT_SECONDS, job.cancel)
         self.load += 1
         try:

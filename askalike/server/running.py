@@ -1,5 +1,8 @@
 """Listening on a port until the process is told to stop."""
 
+import ctypes
+import os
+import platform
 import signal
 import socket
 from collections.abc import Callable
@@ -13,10 +16,12 @@ from askalike.server.app import create_app
 from askalike.server.settings import Settings
 
 _GRACE_SECONDS = 20
+_M_ARENA_MAX = -8
 
 
 def serve(index: Index, settings: Settings, announce: Callable[[str], None]) -> None:
     """`announce` gets the URL. Requests that come before the index is warm wait for it."""
+    _share_one_heap()
     with listening(settings) as listener, suppress(KeyboardInterrupt):
         # uvicorn finishes its requests and then raises the signal again. Both are a normal end.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -57,3 +62,9 @@ def listening(settings: Settings) -> socket.socket:
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _share_one_heap() -> None:
+    """With glibc's heap for each thread, a rebuilt index does not reuse the old one's memory."""
+    if platform.libc_ver()[0] == "glibc" and "MALLOC_ARENA_MAX" not in os.environ:
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
