@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,12 @@ import pytest
 from indexer.errors import AskalikeError
 from indexer.records import Question
 from reranker.models import saved
-from reranker.models.catalogue import DESCRIPTIONS
+from reranker.models.catalogue import DESCRIPTIONS, train_model
 from reranker.models.manifest import MANIFEST, Manifest
 from reranker.models.saved import damaged_files, is_saved_model, load_model, save_model
 from reranker.models.stored import Stored
 from reranker.shortlist import Shortlist
-from tests.reranker.models.toy import scores, trained
+from tests.reranker.models.toy import TRAINING, scores, trained
 
 FORMAT_1 = Path(__file__).parent / "format_1"
 OLD, NEW = "nn-idf-8", "svm-avg-8"
@@ -55,6 +56,11 @@ def test_a_model_saved_by_the_first_release_still_scores_the_same(name, expected
     shortlist = Shortlist(Question("1", "Stout yeast?", "barley"), hits)
     (found,) = load_model(FORMAT_1 / name).probabilities([shortlist])
     assert found == pytest.approx(expected, rel=1e-4)
+
+
+def test_fusion_is_saved_like_any_other_model(folder):
+    save_model(model := train_model("fusion", replace(TRAINING, encoder="none")), folder)
+    assert scores(load_model(folder)) == pytest.approx(scores(model))
 
 
 def test_a_folder_of_other_files_is_left_alone(tmp_path):
