@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fastapi import HTTPException
 
@@ -36,7 +36,7 @@ class Lane:
         timer = asyncio.get_running_loop().call_later(LONGEST_WAIT_SECONDS, job.cancel)
         self.load += 1
         try:
-            ends = [result, unless] if unless else [result]
+            ends: list[asyncio.Future[Any]] = [result, unless] if unless else [result]
             await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
         finally:
             self.load -= 1
