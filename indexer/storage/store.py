@@ -150,6 +150,8 @@ class Store:
     def entries_from(self, first_row: int) -> Iterator[list[Entry]]:
         statement = f"{_ENTRIES} WHERE row >= ? ORDER BY row LIMIT {_BATCH}"
         while rows := self.database.all(statement, first_row):
+            if rows[-1][0] < first_row:  # It would go round for ever.
+                raise AskalikeError(f"{self.database.path} is damaged. Run `askalike rebuild`.")
             yield [_entry(row) for row in rows]
             first_row = rows[-1][0] + 1
 

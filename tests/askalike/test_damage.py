@@ -185,6 +185,20 @@ def test_each_page_of_the_store_is_checked(original, path):
             assert "store.sqlite" in result.output
 
 
+def test_rows_out_of_order_hang_no_query(path):
+    file = Folder(path).current() / "store.sqlite"
+    with closing(sqlite3.connect(file)) as store:
+        [(root,)] = store.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'profiles'")
+    data = bytearray(file.read_bytes())
+    data[root * 4096 - 6] ^= 128  # A key in the root of the table's tree.
+    file.write_bytes(data)
+    with Index.open(path) as index:
+        with pytest.raises(AskalikeError, match=r"store\.sqlite is damaged"):
+            found(index, "bread")
+        index.rebuild()
+        assert index.check() == []
+
+
 def test_index_replaces_a_ruined_store(path):
     truncate(Folder(path).current() / "store.sqlite")
     with forums.build(path, version=1) as index:

@@ -1,0 +1,51 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from indexer.errors import AskalikeError, IndexBusyError
+from indexer.storage import database as module
+from indexer.storage.database import Database
+
+
+@pytest.fixture
+def database(tmp_path, monkeypatch):
+    monkeypatch.setattr(module, "_WAIT_SECONDS", 0.05)
+    with closing(Database.create(tmp_path / "test.sqlite", "CREATE TABLE t (n)")) as database:
+        yield database
+
+
+def test_a_transaction_takes_effect_whole_or_not_at_all(database):
+    with pytest.raises(KeyboardInterrupt), database.transaction(write=True):
+        database.each("INSERT INTO t VALUES (?)", [(1,), (2,)])
+        raise KeyboardInterrupt
+    assert database.all("SELECT n FROM t") == []
+
+
+def test_another_thread_sees_nothing_before_the_commit(database):
+    with ThreadPoolExecutor(1) as thread:
+        with database.transaction(write=True):
+            database.all("INSERT INTO t VALUES (1)")
+            assert thread.submit(database.value, "SELECT n FROM t").result() is None
+        assert thread.submit(database.value, "SELECT n FROM t").result() == 1
+
+
+def test_a_lock_that_is_kept_too_long_is_named(database):
+    with closing(sqlite3.connect(database.path)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(IndexBusyError, match=r"keeps .*test\.sqlite locked"):
+            database.all("SELECT n FROM t")
+    assert database.all("SELECT n FROM t") == []
+
+
+def test_a_full_disk_is_not_called_damage(database):
+    database.all("PRAGMA max_page_count = 2")
+    with pytest.raises(AskalikeError, match="Is the disk full"):
+        database.all("INSERT INTO t VALUES (zeroblob(10000))")
+
+
+def test_a_missing_file_is_not_made_anew(tmp_path):
+    with pytest.raises(AskalikeError, match=r"lost\.sqlite is missing or damaged"):
+        Database(tmp_path / "lost.sqlite").all("SELECT 1")
+    assert list(tmp_path.iterdir()) == []

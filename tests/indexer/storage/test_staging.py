@@ -1,0 +1,47 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexer.readers import Record, Tally
+from indexer.records import Question
+from indexer.storage.staging import staged
+
+
+def taken(path, questions):
+    with staged(path) as staging:
+        staging.take((Record(question, "here") for question in questions), Tally())
+        return staging.clock, [question for _, question in staging.questions()]
+
+
+@pytest.mark.parametrize(
+    ("years", "clock", "order"),
+    [
+        ({"a": 2022, "b": None, "c": 1960}, "dates", ["c", "a", "b"]),
+        ({"10": None, "9": 2022, "011": None}, "numeric ids", ["9", "10", "011"]),
+        ({"10": None, "x": None, "9": None}, "file order", ["10", "x", "9"]),
+    ],
+)
+def test_questions_come_back_oldest_first(tmp_path, years, clock, order):
+    questions = [
+        Question(id, "Title", created=year and datetime(year, 1, 1)) for id, year in years.items()
+    ]
+    found, ordered = taken(tmp_path / "staging.sqlite", questions)
+    assert (found, [question.id for question in ordered]) == (clock, order)
+    assert list(tmp_path.iterdir()) == []
+
+
+@given(
+    st.builds(
+        Question,
+        st.text(min_size=1),
+        st.text(),
+        st.text(),
+        st.lists(st.text()).map(tuple),
+        st.none() | st.datetimes(timezones=st.just(UTC)),
+        st.none() | st.text(),
+    )
+)
+def test_any_question_comes_back_as_it_went_in(tmp_path_factory, question):
+    assert taken(tmp_path_factory.getbasetemp() / "staging.sqlite", [question])[1] == [question]
