@@ -137,9 +137,8 @@ class Index:
         """
 
         def groups(forum: Forum) -> list[Duplicates]:
-            model = stored_fusion(forum)
             ids = forum.store.newest_ids(newest, skip)[::-1]
-            return searching.grouped(forum, sweep(forum, model, ids, model.threshold(precision)))
+            return searching.grouped(forum, sweep(forum, ids, precision))
 
         with shown(self._progress):
             return self._live.read(groups)

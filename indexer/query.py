@@ -41,17 +41,16 @@ def new_query(forum: Forum, question: Question) -> Query:
 
 def stored_query(forum: Forum, question_id: str) -> Query:
     with forum.store.database.transaction():
-        return stored_queries(forum, [forum.store.question(question_id).id], replayed=False)[0]
+        return stored_queries(forum, [forum.store.question(question_id).id])[0]
 
 
-def stored_queries(forum: Forum, ids: Sequence[str], replayed: bool) -> list[Query]:
-    """Queries for those ids that are stored. A `replayed` one sees only what is older than it."""
+def stored_queries(forum: Forum, ids: Sequence[str]) -> list[Query]:
+    """Queries for those ids that are stored."""
     with forum.store.database.transaction():
         questions, entries = forum.store.questions(ids), forum.store.entries_by_id(ids)
     return [
         replace(
             _query(forum.profiler, questions[entry.id], entry.profile.encoded, entry.time),
-            before=entry.time if replayed else NEVER,
             row=entry.row,
         )
         for entry in (entries[question_id] for question_id in ids if question_id in entries)

@@ -1,6 +1,7 @@
 """The candidates of a batch of queries, retrieved once for however many models ask."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from indexer.batches import batched
 from indexer.forum import Forum
@@ -60,8 +61,14 @@ class Retrieved:
         return [(entries[row].id, score) for score, row in found if row in entries]
 
 
-def replayed(forum: Forum, ids: Sequence[str], step: str, depth: int = 10) -> Iterator[Retrieved]:
-    """Stored questions in batches, each as if it had just been asked."""
+def replayed(
+    forum: Forum, ids: Sequence[str], step: str, depth: int = 10, ties: bool = False
+) -> Iterator[Retrieved]:
+    """Stored questions in batches, each as if it had just been asked.
+
+    With `ties`, each also finds the questions that have its own date.
+    """
     for batch in batched(track(ids, step, len(ids)), _BATCH):
         with forum.snapshot():
-            yield Retrieved(forum, stored_queries(forum, batch, replayed=True), depth)
+            queries = stored_queries(forum, batch)
+            yield Retrieved(forum, [replace(q, before=q.time + ties) for q in queries], depth)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from indexer.forum import Forum
 from reranker.answers import Scored, answers
-from reranker.fusion.model import Fusion
+from reranker.fusion.model import prior, stored_fusion
 from reranker.groups import groups_of
 from reranker.retrieved import replayed
 
@@ -16,29 +16,41 @@ _HITS = 10
 Proposals = dict[str, list[tuple[str, float]]]
 
 
-def sweep(forum: Forum, model: Fusion, ids: Sequence[str], threshold: float) -> Proposals:
+def sweep(forum: Forum, ids: Sequence[str], precision: float | None) -> Proposals:
     """For each question to keep, its likely duplicates among `ids`, with their probabilities.
 
     `ids` come oldest first. Each is one query, and joins one group at most. It must itself be like
     the question to keep, so that A like B and B like C never put A and C together.
+
+    A forum's own calibration takes every unlinked pair for a non-duplicate, even a verbatim
+    repeat, and those are what a sweep is for. So the shipped model may propose a pair too.
     """
+    models = [stored_fusion(forum), prior(forum.profiler.encoder is not None)]
+    wanted = models[0].precision if precision is None else precision
+    thresholds = [model.threshold(wanted) for model in models]
     edges = forum.store.links.pairs()
     judged = {frozenset((edge.id, edge.other)) for edge in edges}
+    waiting = set(ids)
     known = groups_of((edge.id, edge.other) for edge in edges if edge.kind == "duplicate")
+
+    def is_new(asked: str, hit: Scored) -> bool:
+        is_settled = frozenset((asked, hit.id)) in judged or hit.id in known.get(asked, ())
+        is_similar = (hit.similarity or 0) >= models[0].least_similarity
+        return is_similar and not is_settled and hit.id not in waiting
+
     groups: Proposals = defaultdict(list)
     keepers: dict[str, str] = {}
-    for batch in replayed(forum, ids, "Looking for duplicates"):
-        for query, hits in zip(batch.queries, answers(model, batch, _HITS), strict=True):
-            asked = query.question.id
-            unjudged = [
-                hit
-                for hit in hits
-                if frozenset((asked, hit.id)) not in judged and hit.id not in known.get(asked, ())
-            ]
-            if not unjudged or (unjudged[0].similarity or 0) < model.least_similarity:
-                continue
-            if (probability := unjudged[0].probability or 0) >= threshold:
-                keepers[asked] = _keeper(unjudged, keepers)
+    for batch in replayed(forum, ids, "Looking for duplicates", ties=True):
+        rankings = zip(*(answers(model, batch, _HITS) for model in models), strict=True)
+        for query, each in zip(batch.queries, rankings, strict=True):
+            asked, proposals = query.question.id, []
+            waiting.discard(asked)
+            for hits, threshold in zip(each, thresholds, strict=True):
+                fresh = [hit for hit in hits if is_new(asked, hit)]
+                if fresh and (probability := fresh[0].probability or 0) >= threshold:
+                    proposals.append((probability, _keeper(fresh, keepers)))
+            if proposals:
+                probability, keepers[asked] = max(proposals)
                 groups[keepers[asked]].append((asked, probability))
     by_probability = {
         keeper: sorted(members, key=lambda member: -member[1]) for keeper, members in groups.items()

@@ -1,12 +1,15 @@
-"""Fixtures for all tests: a real search server, as each of the two clients meets it."""
+"""Fixtures for all tests: the sample forum, and a real search server as each client meets it."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from askalike import Index
 from tests.fault_proxy import FaultProxy
 from tests.opensearch import Cluster, ServerUnavailableError
+from tests.sample_forum import LINKS_FILE, QUESTIONS_FILE
 
 settings.register_profile(
     "quick",
@@ -39,3 +42,17 @@ def elasticsearch_url(server_url):
     """The same server, at a URL where askalike picks the official Elasticsearch client."""
     with FaultProxy(server_url, as_elasticsearch=True, record=False) as proxy:
         yield proxy.url
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The sample forum's index, with the default encoder. Do not change it."""
+    path = tmp_path_factory.mktemp("sample") / "sample.index"
+    with Index.build(QUESTIONS_FILE, path, links=LINKS_FILE) as index:
+        yield index
+
+
+@pytest.fixture
+def sample_copy(sample, tmp_path):
+    with Index.open(shutil.copytree(sample.path, tmp_path / "copy.index")) as index:
+        yield index

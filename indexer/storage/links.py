@@ -12,11 +12,11 @@ from indexer.storage.database import Database
 Kind = Literal["duplicate", "linked", "distinct"]
 
 # Each pair is stored in both directions. A reviewed label stands beside the forum's own link, so
-# that neither loses the other.
+# that neither loses the other. So does a plain link beside a duplicate one, which may be newer.
 LINKS_SCHEMA = """
 CREATE TABLE links (
     id TEXT NOT NULL, other TEXT NOT NULL, reviewed INTEGER NOT NULL,
-    kind TEXT NOT NULL, created INTEGER, PRIMARY KEY (id, other, reviewed)
+    kind TEXT NOT NULL, created INTEGER, PRIMARY KEY (id, other, reviewed, kind)
 ) WITHOUT ROWID;
 """
 _EDGES = "SELECT id, other, kind, created, reviewed FROM links"
@@ -44,7 +44,7 @@ class LinkTable:
         self._database = database
 
     def add(self, links: Iterable[Link], left_out: Counter[str]) -> int:
-        """Keep each usable pair once, as a duplicate if it ever is one. Returns the new pairs."""
+        """Keep each usable link once, with its earliest date. Returns the new pairs."""
         added = 0
         for link in links:
             created = time_of(link.created) if link.created else None
@@ -53,12 +53,12 @@ class LinkTable:
                 left_out["links from a question to itself"] += 1
             elif not self.joins_stored_questions(edge):
                 left_out["links to a question that is not indexed"] += 1
-            elif (known := self._stored(edge)) is None:
-                self.put(edge)
-                added += 1
             else:
-                left_out["repeats of a link"] += 1
-                if _precedence(edge) < _precedence(known):
+                dates = self._dates(edge)
+                if dates:
+                    left_out["repeats of a link"] += 1
+                added += not dates
+                if edge.kind not in dates or _is_earlier(created, dates[edge.kind]):
                     self.put(edge)
         return added
 
@@ -67,10 +67,16 @@ class LinkTable:
         return bool(self._database.value(statement, edge.id, edge.other) == 2)
 
     def put(self, edge: Edge) -> None:
-        self._database.each(
-            "REPLACE INTO links (id, other, kind, created, reviewed) VALUES (?, ?, ?, ?, ?)",
-            [edge, edge._replace(id=edge.other, other=edge.id)],
-        )
+        """A review replaces the pair's last one."""
+        both_ways = [edge, edge._replace(id=edge.other, other=edge.id)]
+        with self._database.transaction(write=True):
+            if edge.reviewed:
+                statement = "DELETE FROM links WHERE id = ? AND other = ? AND reviewed"
+                self._database.each(statement, [each[:2] for each in both_ways])
+            self._database.each(
+                "REPLACE INTO links (id, other, kind, created, reviewed) VALUES (?, ?, ?, ?, ?)",
+                both_ways,
+            )
 
     def delete(self, ids: Collection[str]) -> None:
         pairs = [(edge.id, edge.other) for edge in self.of(ids)]
@@ -86,20 +92,28 @@ class LinkTable:
         old as its newer question.
         """
         statement = """
-            SELECT DISTINCT links.id, other, kind = 'duplicate', row
+            SELECT links.id, other, max(kind = 'duplicate'), row
             FROM links CROSS JOIN questions ON questions.id = other
             WHERE links.id IN (SELECT value FROM json_each(?1)) AND kind != 'distinct'
               AND time < ?2 AND coalesce(links.created, time) < ?2 AND row IS NOT ?3
+            GROUP BY links.id, other
         """
         found = self._database.all(statement, json.dumps(list(ids)), before, hidden_row)
         return list(map(Neighbour._make, found))
 
     def pairs(self) -> list[Edge]:
-        """Every link once."""
-        return list(map(Edge._make, self._database.all(f"{_EDGES} WHERE id < other")))
+        """Every link in one direction. Of a pair's two kinds, `duplicate` comes last."""
+        statement = f"{_EDGES} WHERE id < other ORDER BY id, other, reviewed, kind DESC"
+        return list(map(Edge._make, self._database.all(statement)))
 
     def counts(self, reviewed: bool) -> Counter[str]:
-        statement = "SELECT kind, count(*) FROM links WHERE id < other AND reviewed = ? GROUP BY 1"
+        """Pairs by kind. One that is both counts as a duplicate."""
+        statement = """
+            SELECT kind, count(*) FROM (
+                SELECT min(kind) AS kind FROM links WHERE id < other AND reviewed = ?
+                GROUP BY id, other
+            ) GROUP BY kind
+        """
         return Counter(dict(self._database.all(statement, reviewed)))
 
     def count_damaged(self) -> int:
@@ -113,10 +127,10 @@ class LinkTable:
         """
         return int(self._database.value(statement))
 
-    def _stored(self, edge: Edge) -> Edge | None:
-        statement = f"{_EDGES} WHERE id = ? AND other = ? AND NOT reviewed"
-        return next(map(Edge._make, self._database.all(statement, edge.id, edge.other)), None)
+    def _dates(self, edge: Edge) -> dict[Kind, int | None]:
+        statement = "SELECT kind, created FROM links WHERE id = ? AND other = ? AND NOT reviewed"
+        return dict(self._database.all(statement, edge.id, edge.other))
 
 
-def _precedence(edge: Edge) -> tuple[bool, bool, int]:
-    return edge.kind != "duplicate", edge.created is None, edge.created or 0
+def _is_earlier(date: int | None, than: int | None) -> bool:
+    return date is not None and (than is None or date < than)

@@ -83,7 +83,7 @@ def _download(repository: str) -> Path:
     if isinstance(cached, str) and _export_in(Path(cached).parent):
         return Path(cached).parent
     try:
-        files = hub.list_repo_files(repository)
+        files = [file.rfilename for file in hub.model_info(repository).siblings or ()]
         export = [name for name in _EXPORTS if name in files][:1]
         for name in [*export, *([_POOLING] if _POOLING in files else [])]:
             hub.hf_hub_download(repository, name)

@@ -1,0 +1,73 @@
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from askalike import AskalikeError, Index, Question
+from indexer.vectors.encoder_files import DEFAULT_ENCODER, locate
+from indexer.vectors.unit import decoded
+from tests.sample_forum import QUESTIONS, QUESTIONS_FILE, forum_of
+
+
+def test_a_paraphrase_with_no_shared_word_is_nearer_than_another_subject(sample):
+    titles = ["My car won't start", "Automobile engine fails to turn over", "Baking rye bread"]
+    encoded = forum_of(sample).profiler.encoder.encode([Question("", title) for title in titles])
+    asked, paraphrase, other = decoded(encoded, parts=2)[:, 0]
+    assert asked @ paraphrase > asked @ other + 0.3
+
+
+def test_a_question_has_the_same_vectors_alone_and_in_a_batch(sample):
+    encoder = forum_of(sample).profiler.encoder
+    together = decoded(encoder.encode(QUESTIONS[:30]), parts=2)
+    alone = decoded([encoder.encode([question])[0] for question in QUESTIONS[:30]], parts=2)
+    assert (together * alone).sum(axis=2).min() > 0.98
+
+
+def test_an_encoder_from_a_folder_is_recorded_by_its_hash(sample, tmp_path):
+    index = Index.build(QUESTIONS[:5], tmp_path / "index", encoder=locate(DEFAULT_ENCODER))
+    assert index.info()["encoder"]["hash"] == sample.info()["encoder"]["hash"]
+
+
+def test_another_encoder_is_never_mixed_with_the_stored_vectors(sample_copy):
+    [settings] = sample_copy.path.glob("*/encoder/encoder.json")
+    settings.write_text('{"tokens": 128, "pooling": "first"}')
+    with pytest.raises(AskalikeError, match="not the one that made the stored vectors"):
+        sample_copy.related("sour espresso")
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [({}, "no model.onnx"), ({"model.onnx": "x", "tokenizer.json": "{}"}, "can't be run")],
+)
+def test_a_folder_that_is_no_encoder_is_refused(tmp_path, files, cause):
+    (tmp_path / "model").mkdir()
+    for name, content in files.items():
+        (tmp_path / "model" / name).write_text(content)
+    with pytest.raises(AskalikeError, match=cause):
+        Index.build(QUESTIONS[:5], tmp_path / "index", encoder=tmp_path / "model")
+
+
+def test_an_encoder_that_cannot_be_fetched_names_the_other_choices(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        done = subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "askalike",
+                "index",
+                QUESTIONS_FILE,
+                "--index",
+                tmp_path / "new",
+            ],
+            env=os.environ | hub | {"HF_HOME": str(tmp_path / "cache")},
+            capture_output=True,
+            text=True,
+        )
+    assert done.returncode == 1
+    assert "--encoder FOLDER" in done.stderr
+    assert "--encoder none" in done.stderr
+    assert not (tmp_path / "new").exists()

@@ -1,0 +1,83 @@
+"""No model may gain from what was not known when a question was asked."""
+
+import random
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from askalike import Index, Link
+from reranker.answers import answers
+from reranker.forum_training import Lessons
+from reranker.fusion.model import prior
+from reranker.fusion.signals import NAMES
+from reranker.retrieved import replayed
+from tests.sample_forum import LINKS, QUESTIONS, forum_of
+
+BY_ID = {question.id: question for question in QUESTIONS}
+# Every signal has a weight, so that a leak into any of them would show.
+WEIGHTS = replace(prior(False), weights=dict.fromkeys(NAMES, 1.0))
+
+
+def built(path, questions=QUESTIONS, links=LINKS):
+    return Index.build(questions, path, links=links, encoder=None)
+
+
+def ranking(index, query):
+    return [answers(WEIGHTS, batch, 50) for batch in replayed(forum_of(index), [query.id], "")]
+
+
+def test_links_made_after_a_query_change_nothing_in_its_ranking(tmp_path):
+    query, older, newer = QUESTIONS[140], QUESTIONS[:140], QUESTIONS[140:]
+    known = [
+        k for k in LINKS if max(BY_ID[k.id].created, BY_ID[k.related_id].created) < query.created
+    ]
+    index = built(tmp_path / "index", links=known)
+    before = ranking(index, query)
+    later = query.created + timedelta(seconds=1)
+    index.add(links=LINKS)
+    index.add(links=[Link(one.id, other.id) for one in newer[:3] for other in older])
+    index.add(links=[Link(one.id, older[0].id, "linked", later) for one in older])
+    index.add(links=[replace(link, kind="duplicate", created=later) for link in known])
+    index.review(older[1].id, older[2].id, duplicate=True)
+    assert ranking(index, query) == before
+    index.add(links=[Link(one.id, older[1].id) for one in older])
+    assert ranking(index, query) != before
+
+
+def test_planting_the_answer_in_the_queries_changes_no_figure(tmp_path):
+    def keyed(question_id):
+        return f"BAKE-{question_id}"
+
+    links = [Link(keyed(link.id), keyed(link.related_id), link.kind) for link in LINKS]
+    clean = {
+        keyed(q.id): replace(q, id=keyed(q.id), body=f"{keyed(q.id)} {q.body}") for q in QUESTIONS
+    }
+    honest = built(tmp_path / "honest", list(clean.values()), links)
+    planted = dict(clean)
+    for query, targets in Lessons.of(forum_of(honest), "duplicate").gold.items():
+        question, target = clean[query], clean[min(targets)]
+        planted[query] = replace(
+            question,
+            title=f"{question.title} [duplicate]",
+            body=f"Possible Duplicate:\n{target.title}\n\n{question.body}\n"
+            f"{target.id} https://example.org/q/{target.id}/{target.title.replace(' ', '-')}",
+            tags=(*question.tags, "duplicate"),
+        )
+    leaky = built(tmp_path / "leaky", list(planted.values()), links)
+    assert leaky.evaluate(["fusion", "nn"]).systems == honest.evaluate(["fusion", "nn"]).systems
+
+
+def test_with_the_gold_shuffled_the_gain_over_the_engine_is_gone(sample, tmp_path):
+    def gain(index):
+        systems = index.evaluate().systems
+        return systems["fusion"]["mrr"] - systems["engine"]["mrr"]
+
+    chance = random.Random(0)
+    shuffled = [
+        Link(q.id, chance.choice(QUESTIONS[:at]).id) for at, q in enumerate(QUESTIONS) if at
+    ]
+    assert gain(sample) > 0.1
+    assert gain(Index.build(QUESTIONS, tmp_path / "index", links=shuffled)) == pytest.approx(
+        0, abs=0.04
+    )

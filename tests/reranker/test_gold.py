@@ -1,0 +1,51 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexer.storage.links import Edge
+from reranker.gold import gold_of, split
+
+
+def edges(*pairs, kind="duplicate"):
+    return [Edge(one, other, kind, None, False) for one, other in pairs]
+
+
+TIMES = {"a": 1, "b": 2, "c": 3, "d": 4}
+
+
+def test_a_links_direction_is_ignored():
+    assert gold_of(TIMES, edges("ab", "dc"), "duplicate") == {"b": {"a"}, "d": {"c"}}
+
+
+def test_a_group_is_never_joined_through_a_newer_question():
+    gold = gold_of(TIMES, edges("cb", "da", "db"), "duplicate")
+    assert gold == {"c": {"b"}, "d": {"a", "b", "c"}}
+
+
+def test_questions_of_the_same_time_are_not_each_others_gold():
+    assert gold_of({"a": 1, "b": 1}, edges("ab"), "duplicate") == {}
+
+
+def test_linked_gold_is_direct_and_of_either_kind():
+    links = edges("ab") + edges("bc", kind="linked") + edges("ad", kind="distinct")
+    assert gold_of(TIMES, links, "linked") == {"b": {"a"}, "c": {"b"}}
+    assert gold_of(TIMES, links, "duplicate") == {"b": {"a"}}
+
+
+def test_seven_tenths_train():
+    assert [len(part) for part in split(dict.fromkeys(range(19)))] == [13, 6]
+
+
+@given(
+    st.fixed_dictionaries(dict.fromkeys("abcdefg", st.integers(0, 5))),
+    st.lists(st.tuples(*[st.sampled_from("abcdefg")] * 2)),
+)
+def test_gold_is_what_a_plain_walk_over_the_links_finds(times, pairs):
+    both_ways = pairs + [pair[::-1] for pair in pairs]
+    expected = {}
+    for query in sorted(times, key=lambda question: (times[question], question)):
+        group = {query}
+        for _ in times:
+            group |= {to for at, to in both_ways if at in group and times[to] <= times[query]}
+        if any(at == query and times[to] < times[query] for at, to in both_ways):
+            expected[query] = {other for other in group if times[other] < times[query]}
+    assert list(gold_of(times, edges(*pairs), "duplicate").items()) == list(expected.items())
