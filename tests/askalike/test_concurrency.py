@@ -1,5 +1,7 @@
 """Readers beside a writer, and writers beside each other."""
 
+import fcntl
+import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -141,6 +143,17 @@ def test_a_second_writer_is_refused_until_the_first_is_dead(index, tmp_path):
         first.join()
     index.remove("3")
     assert (index.info()["questions"], forums.leftovers(index.path)) == (SIZE - 1, set())
+
+
+def test_a_backup_under_flock_keeps_writers_out(index, tmp_path):
+    with (index.path / "writer.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with pytest.raises(IndexBusyError):
+            index.remove("3")
+        backup = shutil.copytree(index.path, tmp_path / "backup")
+    index.remove("3")
+    with Index.open(backup) as restored:
+        assert (found(restored, word(3)), restored.check()) == (["3"], [])
 
 
 @pytest.mark.parametrize("pointer_is_written", [False, True])
