@@ -29,7 +29,8 @@ class Match:
     attention: tuple[tuple[str, float], ...] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {k: value for k, value in asdict(self).items() if value is not None or k == "url"}
+        values = ((name, getattr(self, name)) for name in self.__slots__)
+        return {name: value for name, value in values if value is not None or name == "url"}
 
 
 class Matches(list[Match]):

@@ -70,7 +70,7 @@ def matches(forum: Forum, query: Query, system: System, request: Request) -> Mat
         [hits] = answers(system, Retrieved(forum, [query], request.depth), request.k)
         questions = forum.store.questions([hit.id for hit in hits])
     threshold, language = threshold_of(system, request.precision), forum.profiler.language
-    stems = {stem for word in query.pool_words for stem in language.stems(word)}
+    stems = set(language.stems(" ".join(query.pool_words)))
 
     def match(hit: Scored, question: Question) -> Match:
         attention = None
@@ -104,7 +104,7 @@ def relevances(forum: Forum, query: str, documents: Sequence[str]) -> list[float
     weights = prior(profiler.encoder is not None).weight_vector
     # Each text signal is 1 for the same text, and about 0 for an unrelated one.
     share = signals_of(Pool(profiler, first, rest)) @ weights / np.sum(weights)
-    return list(map(float, sigmoid(8 * (share - 0.5))))
+    return list(map(float, sigmoid(10 * (share - 0.35))))
 
 
 def grouped(forum: Forum, proposals: Proposals) -> list[Duplicates]:

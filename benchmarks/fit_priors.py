@@ -27,6 +27,9 @@ MISSED = 0.02
 # How many of their duplicates forums link does not carry over: on Titanium, one verbatim repeat in
 # twenty. So here, and only for the shipped probabilities, a hit this similar counts as a duplicate.
 COPY = 0.9
+# For the same reason this weight is set, not fitted: a verbatim repeat comes first unless a forum's
+# own labels say otherwise. It costs about 0.1 of MRR on the training periods.
+COPY_WEIGHT = 5.0
 
 
 @cache
@@ -47,7 +50,9 @@ def fit_prior(forums, encoder):
         name: [pool for pool in text_pools(name, encoder) if pool.relevant.any()] for name in forums
     }
     newest = [pool for pools in answerable.values() for pool in pools[-MOST_FROM_ONE_FORUM:]]
-    weights = listwise.fit(newest, np.zeros(len(NAMES)), PULL)
+    is_copy = np.array(NAMES) == "words.near_copy"
+    without = [replace(pool, signals=pool.signals * ~is_copy) for pool in newest]
+    weights = listwise.fit(without, np.zeros(len(NAMES)), PULL) + COPY_WEIGHT * is_copy
     best = [similarity(pool.signals).max() for pool in newest]
     with_duplicates = [
         replace(pool, relevant=pool.relevant | (similarity(pool.signals) >= COPY))

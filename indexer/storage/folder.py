@@ -15,6 +15,8 @@ from indexer.storage.files import draft_of, flush
 from indexer.storage.pointer import POINTER_FILE, TOKEN, Pointer
 
 _LOCK = "writer.lock"
+# Long enough to outwait a single addition, as a server makes them.
+_WAIT_SECONDS = 1
 # A folder with only these counts as empty. The last two come with a new volume and with a Mac.
 _NO_CONTENT = {_LOCK, draft_of(Path(POINTER_FILE)).name, "lost+found", ".DS_Store"}
 
@@ -92,7 +94,7 @@ class Folder:
 
         check_confined(self.path)
         try:
-            held = FileLock(self.path / _LOCK).acquire(blocking=False)
+            held = FileLock(self.path / _LOCK).acquire(_WAIT_SECONDS, poll_interval=0.01)
         except Timeout:
             raise IndexBusyError(
                 f"Another askalike is writing to {self.path}. Try again when it has finished."

@@ -84,6 +84,12 @@ class MappedIndex:
             # With fewer rows to choose from, the nearest ones lie in more lists.
             lists = min(self._index.nlist, self._index.nprobe * self._index.ntotal // len(rows))
             settings = faiss.SearchParametersIVF(sel=selector, nprobe=lists)
-        scores, found = self._index.search(vector[None], min(size, len(rows)), params=settings)
+        # One query is no work to share, and OpenMP's idle threads would spin on the other cores.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
+        try:
+            scores, found = self._index.search(vector[None], min(size, len(rows)), params=settings)
+        finally:
+            faiss.omp_set_num_threads(threads)
         hits = zip(scores[0].tolist(), found[0].tolist(), strict=True)
         return [hit for hit in hits if hit[1] >= 0]

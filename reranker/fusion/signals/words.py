@@ -16,6 +16,7 @@ NAMES = (
     "title_cosine",
     "asked_title_covered",
     "found_title_covered",
+    "near_copy",
 )
 _K1, _B = 1.2, 0.75
 _TINY = 1e-9
@@ -26,12 +27,14 @@ def measure(pool: Pool) -> dict[str, Values]:
     vocabulary = pool.profiler.vocabulary
     title, body = vocabulary.mean_title_length, vocabulary.mean_body_length
     asked, found, owners = pool.shared
+    cosine, title_cosine = _cosine(pool, counts), _cosine(pool, _title)
     return {
         "bm25": _bm25(pool, counts, TITLE_WEIGHT * title + body),
         "title_bm25": _bm25(pool, _title, title),
         "body_bm25": _bm25(pool, _body, body),
-        "cosine": _cosine(pool, counts),
-        "title_cosine": _cosine(pool, _title),
+        "cosine": cosine,
+        "title_cosine": title_cosine,
+        "near_copy": 5 * (np.maximum(cosine, title_cosine) - 0.8).clip(0),
         # The share of one title's IDF that the other question has anywhere.
         "asked_title_covered": pool.totals(owners, _title_idf(asked))
         / (_title_idf(pool.asked).sum() + _TINY),

@@ -38,7 +38,8 @@ def test_links_made_after_a_query_change_nothing_in_its_ranking(tmp_path):
     index.add(links=LINKS)
     index.add(links=[Link(one.id, other.id) for one in newer[:3] for other in older])
     index.add(links=[Link(one.id, older[0].id, "linked", later) for one in older])
-    index.add(links=[replace(link, kind="duplicate", created=later) for link in known])
+    plain = [link for link in known if link.kind == "linked"]
+    index.add(links=[replace(link, kind="duplicate", created=later) for link in plain])
     index.review(older[1].id, older[2].id, duplicate=True)
     assert ranking(index, query) == before
     index.add(links=[Link(one.id, older[1].id) for one in older])
