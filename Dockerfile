@@ -3,7 +3,9 @@ FROM python:3.12-slim AS build
 RUN python -m venv /opt/askalike
 ENV PATH=/opt/askalike/bin:$PATH PIP_NO_CACHE_DIR=1
 # First, so that askalike's requirement is met without gigabytes of CUDA.
-RUN pip install --index-url https://download.pytorch.org/whl/cpu "torch>=2.4,<3"
+RUN pip install uv \
+ && uv pip install --python /opt/askalike/bin/python --torch-backend cpu "torch>=2.4,<3" \
+ && pip uninstall --yes uv
 COPY . /source
 RUN pip install /source
 

@@ -29,6 +29,7 @@ def describe(live: Live, forum: Forum) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "questions": questions,
+        "answers": store.answers.count(),
         "links": {kind: links[kind] for kind in ("duplicate", "linked")},
         "reviews": {kind: reviews[kind] for kind in ("duplicate", "distinct")},
         "language": settings.language,

@@ -102,7 +102,7 @@ def relevances(forum: Forum, query: str, documents: Sequence[str]) -> list[float
     texts = [_as_question(query), *(_as_question(text) for text in documents)]
     first, *rest = profiler.profile([profiler.giveaways.hide(text) for text in texts])
     weights = prior(profiler.encoder is not None).weight_vector
-    # Each text signal is 1 for the same text, and about 0 for an unrelated one.
+    # A text signal is at most 1, and about 0 for an unrelated text.
     share = signals_of(Pool(profiler, first, rest)) @ weights / np.sum(weights)
     return list(map(float, sigmoid(10 * (share - 0.35))))
 

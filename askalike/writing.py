@@ -41,7 +41,9 @@ def build_from(
     settings: Settings,
 ) -> Summary:
     tally = Tally()
-    records = read_sources(listed_sources(sources), listed_sources(links), reading, tally)
+    records = read_sources(
+        listed_sources(sources), listed_sources(links), reading, tally, with_answers=True
+    )
     encoder = encoder_files.locate(settings.encoder)
     vectors = Path(settings.vectors) if settings.vectors else None
     if vectors and not vectors.is_file():
@@ -77,7 +79,9 @@ def add(
 ) -> Summary:
     tally = Tally()
     counts: Counter[str] = Counter()
-    records = read_sources(listed_sources(sources), listed_sources(links), reading, tally)
+    records = read_sources(
+        listed_sources(sources), listed_sources(links), reading, tally, with_answers=True
+    )
     with staged(folder.staging) as staging:
         staging.take(track(records, "Reading"), tally, reading.skip_bad)
         _refuse_overwriting_by_row_number(forum, staging, tally)
@@ -89,6 +93,7 @@ def add(
             counts += put(forum, batch, (), tally.left_out)
             batch = following
         counts += put(forum, batch, staging.links(), tally.left_out)
+        forum.store.answers.add(staging.answers(), forum.profiler)
     return Summary(**counts, left_out=dict(+tally.left_out), notes=tuple(_notes(tally)))
 
 
@@ -119,6 +124,8 @@ def _built(folder: Folder, job: Build, like: Fusion) -> Summary:
         model = Lessons.of(forum, like.relevant).fusion(job.settings.seed)
         store_fusion(forum, replace(model, precision=like.precision))
         notes = [*_notes(job.tally), model.description()]
+        if answers := forum.store.answers.count():
+            notes.append(f"{answers:,} answers are never hits, but help to rank their questions.")
         if (clock := forum.store.fact("clock")) != "dates":
             notes.append(f"The questions have no dates, so their age goes by {clock}.")
         summaries.append(
@@ -137,6 +144,7 @@ def _built(folder: Folder, job: Build, like: Fusion) -> Summary:
 def _stored_records(forum: Forum) -> Iterator[Record]:
     place = str(forum.store.database.path)
     yield from (Record(question, place) for question in forum.store.all_questions())
+    yield from (Record(answer, place) for answer in forum.store.answers.all())
     for edge in forum.store.links.pairs():
         if edge.kind != "distinct" and not edge.reviewed:
             yield Record(Link(edge.id, edge.other, edge.kind, date_of(edge.created)), place)

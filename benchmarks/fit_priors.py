@@ -19,7 +19,7 @@ from reranker.gold import split
 
 FORUMS = (*WITH_LINK_FILES, *SMALL)
 TEXT = np.array([name.partition(".")[0] in TEXT_FAMILIES for name in NAMES])
-PULL = 5.0
+PULL, HELD = 5.0, 1e12
 # So that the two large forums do not drown the others.
 MOST_FROM_ONE_FORUM = 500
 # The share of true duplicates that may be called "nothing similar".
@@ -50,9 +50,11 @@ def fit_prior(forums, encoder):
         name: [pool for pool in text_pools(name, encoder) if pool.relevant.any()] for name in forums
     }
     newest = [pool for pools in answerable.values() for pool in pools[-MOST_FROM_ONE_FORUM:]]
-    is_copy = np.array(NAMES) == "words.near_copy"
-    without = [replace(pool, signals=pool.signals * ~is_copy) for pool in newest]
+    is_copy, is_answer = (np.array(NAMES) == name for name in ("words.near_copy", "answers.bm25"))
+    without = [replace(pool, signals=pool.signals * ~(is_copy | is_answer)) for pool in newest]
     weights = listwise.fit(without, np.zeros(len(NAMES)), PULL) + COPY_WEIGHT * is_copy
+    # Most exports have no answers, so the other weights must stand without this one.
+    weights = listwise.fit(newest, weights, np.where(is_answer, PULL, HELD))
     best = [similarity(pool.signals).max() for pool in newest]
     with_duplicates = [
         replace(pool, relevant=pool.relevant | (similarity(pool.signals) >= COPY))
@@ -60,7 +62,7 @@ def fit_prior(forums, encoder):
         if name not in SMALL
         for pool in text_pools(name, encoder)
     ]
-    pulls = np.where(np.isin(INPUTS, calibration.GENERAL_INPUTS), 0.1, 1e12)
+    pulls = np.where(np.isin(INPUTS, calibration.GENERAL_INPUTS), 0.1, HELD)
     coefficients = calibration.fit(with_duplicates, weights, np.zeros(len(INPUTS)), pulls=pulls)
     return model.Fusion(
         rounded(NAMES, weights),

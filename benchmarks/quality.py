@@ -109,9 +109,12 @@ def ablation():
         pools = [
             replace(p, signals=p.signals * kept) for p in training_pools(name, True, "duplicate")
         ]
-        return f"{mrr(name, listwise.fit_by_cross_validation(pools, prior(True).weight_vector * kept)):.1f}"
+        weights = listwise.fit_by_cross_validation(pools, prior(True).weight_vector * kept)
+        return f"{mrr(name, weights):.1f}"
 
-    removed = {"All signals": ()} | {f"Without {f}": (f,) for f in FAMILIES if f != "position"}
+    removed = {"All signals": ()} | {
+        f"Without {f}": (f,) for f in FAMILIES if f not in ("position", "answers")
+    }
     removed["Text signals alone"] = ("tags", "age", "links")
     rows = [
         [label, *(without(name, families) for name in LARGE)] for label, families in removed.items()
@@ -129,7 +132,7 @@ def ablation():
 
 
 def typos():
-    """Travel's test titles, with two neighbouring letters swapped in each one's two longest words."""
+    """Travel's test titles, with two letters swapped in each one's two longest words."""
     forum, gold, chance = open_forum("travel"), test_gold("travel"), random.Random(0)
     model = Lessons.of(forum, "duplicate").before(next(iter(gold))).fusion()
 

@@ -78,6 +78,7 @@ def _fill(folder: Folder, generation: Path, job: Build) -> None:
             cache = stack.enter_context(closing(EncoderCache(folder.resume, profiler.encoder)))
             _reuse_vectors(folder, profiler, cache)
         _index(staging, profiler, cache, store, engine)
+        store.answers.add(staging.answers(), profiler)
         write_vectors(generation, store, spaces_of(profiler))
         with store.database.transaction(write=True):
             store.links.add(staging.links(), job.tally.left_out)

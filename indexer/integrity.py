@@ -66,7 +66,7 @@ def _file_problems(forum: Forum) -> Iterator[str]:
 
 def _source_problems(forum: Forum) -> Iterator[str]:
     store, path = forum.store, forum.store.database.path
-    if ids := store.damaged_ids("questions"):
+    if ids := store.damaged_ids("questions") or store.damaged_ids("answers"):
         yield f"{path} has damaged text for {_some(ids)}. Add them again, or remove them."
     if fault := _structural_fault(store, "questions") or _structural_fault(store, "links"):
         yield f"{path} is damaged: {fault}. {RESTORE}"

@@ -1,4 +1,4 @@
-"""What a forum is made of: questions, and links between them."""
+"""What a forum is made of: questions, links between them, and answers."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,3 +27,10 @@ class Link:
     related_id: str
     kind: LinkKind = "duplicate"
     created: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    question_id: str
+    body: str
+    created: datetime

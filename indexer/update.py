@@ -67,6 +67,7 @@ def remove_questions(forum: Forum, ids: Collection[str]) -> None:
     forum.engine.search([Search({"any": 1}, 1)])
     with forum.store.database.transaction(write=True):
         forum.store.links.delete(ids)
+        forum.store.answers.delete(ids)
         _retire(forum, [entry.row for entry in entries.values()])
     _tidy(forum)
 

@@ -136,7 +136,10 @@ def _preview(
     for record in read_sources(sources, links, reading, tally):
         if isinstance(record.item, askalike.Link):
             link_count += 1
-        elif (questions := questions + 1) <= _PREVIEWED:
+        elif (
+            isinstance(record.item, askalike.Question)
+            and (questions := questions + 1) <= _PREVIEWED
+        ):
             shown.append(record.item)
     for source in tally.sources:
         say(f"{source.name}: {source.format}")

@@ -11,7 +11,7 @@ from askalike.cli import flags
 from askalike.cli.terminal import counted, one_line, say, say_json, say_table, spreadsheet_text
 
 _VERDICTS = {
-    "duplicate": "This has probably been asked before.",
+    "duplicate": "This may have been asked before.",
     "related": "Related questions:",
     "nothing similar": "Nothing similar has been asked.",
 }

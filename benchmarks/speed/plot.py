@@ -10,7 +10,7 @@ def plot(results, ours, path):
     axes = figure.subplots()
     for name, result in results.items():
         point, colour = (result["ms"], 100 * result["mrr"]), "#0b62c4" if name in ours else "#666"
-        cost = f"build {result['build']:.0f} s, {result['memory']:,.0f} MB RAM, {result['disk']:.0f} MB disk"
+        cost = "build {build:.0f} s, {memory:,.0f} MB RAM, {disk:.0f} MB disk".format(**result)
         axes.scatter(*point, color=colour, s=45)
         for text, rise, size in ((name, 2, 9.5), (cost, -8, 7)):
             axes.annotate(

@@ -15,7 +15,7 @@ from indexer.readers.links import to_kind, to_related_ids, with_header
 from indexer.readers.options import ReadOptions
 from indexer.readers.rows import BadRecordError, Cells, Reading, Row, listed
 from indexer.readers.tally import Record, SourceSummary
-from indexer.records import Link, Question
+from indexer.records import Answer, Link, Question
 
 _FOOTER = re.compile(r"\W+|(?:(?:grand )?totals?|sum|count|generated|exported)\b.*", re.IGNORECASE)
 
@@ -35,6 +35,7 @@ class Conversion:
     only_links: bool
     # Gains the keys of the columns from --column that this source has.
     chosen_found: set[str]
+    with_answers: bool
     has_questions: bool = False
     _row_number: int = 0
 
@@ -79,11 +80,13 @@ class Conversion:
         if summary not in self.reading.tally.sources:
             self.reading.tally.sources.append(summary)
 
-    def _items(self, cells: Cells, layout: Layout) -> Iterator[Question | Link]:
+    def _items(self, cells: Cells, layout: Layout) -> Iterator[Question | Link | Answer]:
         columns = layout.match(tuple(cells))
         self._row_number += not columns.link
         if reason := layout.format.left_out(cells):
             self.reading.tally.left_out[reason] += 1
+            if self.with_answers:
+                yield from self._answer(cells, columns, layout)
         elif columns.link:
             yield from self._table_links(cells, columns, layout)
         elif layout.columns.link and "title" not in columns.question:
@@ -120,6 +123,14 @@ class Conversion:
         if "duplicate_of" in found:
             yield from self._links(id_cell, [Reference(found["duplicate_of"], "duplicate")], layout)
         yield from self._links(id_cell, layout.format.references(cells), layout)
+
+    def _answer(self, cells: Cells, columns: Columns, layout: Layout) -> Iterator[Answer]:
+        """Without a date, a replay could not tell whether an answer had been written yet."""
+        found = {field: cells[key] for field, key in columns.question.items()}
+        parent = layout.format.answered(cells)
+        if not is_missing(parent) and (created := to_date(found.get("created"), layout.date_order)):
+            body = plain_text(to_text(found.get("body"), "body"), layout.format.markup)
+            yield Answer(self.rename(to_id(parent)), body, created)
 
     def _table_links(self, cells: Cells, columns: Columns, layout: Layout) -> list[Link]:
         found = {field: cells[key] for field, key in columns.link.items()}

@@ -27,7 +27,11 @@ FORMATS = (*formats.BY_NAME, *CONTAINERS)
 
 
 def read_sources(
-    sources: Sequence[Source], links: Sequence[Source], options: ReadOptions, tally: Tally
+    sources: Sequence[Source],
+    links: Sequence[Source],
+    options: ReadOptions,
+    tally: Tally,
+    with_answers: bool = False,
 ) -> Iterator[Record]:
     """The sources' questions and links in their order, and then the tables of links."""
     _check(options)
@@ -44,7 +48,9 @@ def read_sources(
             rename = partial(prefixed_link_end, prefixes)
         elif prefixes:
             rename = partial(prefixed, prefixes[position])
-        conversion = Conversion(str(name), options, reading, rename, only_links, chosen_found)
+        conversion = Conversion(
+            str(name), options, reading, rename, only_links, chosen_found, with_answers
+        )
         if isinstance(name, Path):
             yield from _path_records(name, conversion, files_read)
         elif isinstance(source, str):

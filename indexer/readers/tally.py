@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from indexer.records import Link, Question
+from indexer.records import Answer, Link, Question
 
 
 @dataclass(frozen=True, slots=True)
 class Record:
     """A checked question or link, and where it stood, such as "posts.csv, line 12"."""
 
-    item: Question | Link
+    item: Question | Link | Answer
     place: str
 
 

@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
+from zlib import crc32
 
-from indexer.records import Question
+from indexer.records import Answer, Question
 
 # Times are microseconds since 1970.
 HOUR = 3_600_000_000
@@ -32,3 +33,15 @@ def columns_of(question: Question) -> tuple[Any, ...]:
 def question_of(columns: Sequence[Any]) -> Question:
     question_id, title, body, tags, created, url = columns
     return Question(question_id, title, body, tuple(json.loads(tags)), date_of(created), url)
+
+
+def answer_of(columns: Sequence[Any]) -> Answer:
+    question_id, body, created = columns
+    return Answer(question_id, body, _EPOCH + created * _TICK)
+
+
+def checksum_of(values: Sequence[object]) -> int:
+    total = 0
+    for value in values:
+        total = crc32(value if isinstance(value, bytes) else str(value).encode(), total)
+    return total

@@ -8,10 +8,11 @@ from typing import Literal
 from indexer.errors import AskalikeError
 from indexer.giveaways import key_prefix
 from indexer.readers import Record, Tally
-from indexer.records import Link, Question
+from indexer.records import Answer, Link, Question
 from indexer.storage.columns import (
     HOUR,
     QUESTION_COLUMNS,
+    answer_of,
     columns_of,
     date_of,
     question_of,
@@ -28,6 +29,7 @@ CREATE TABLE questions (
     position INTEGER PRIMARY KEY, time, place, created, id UNIQUE, title, tags, url, body
 );
 CREATE TABLE links (id, related_id, kind, created);
+CREATE TABLE answers (id, body, created);
 """
 _ORDERS: dict[Clock, str] = {
     "dates": "time, position",
@@ -49,6 +51,8 @@ class Staging:
             for record in records:
                 if isinstance(record.item, Link):
                     self._take_link(record.item)
+                elif isinstance(record.item, Answer):
+                    self._take_answer(record.item)
                 elif not self._take_question(record.item, record.place):
                     tally.left_out[self._clash(record.item, record.place, skip_clashes)] += 1
 
@@ -81,6 +85,14 @@ class Staging:
     def links(self) -> Iterator[Link]:
         for rows in self._database.batches("SELECT * FROM links", _BATCH):
             yield from (Link(one, other, kind, date_of(time)) for one, other, kind, time in rows)
+
+    def answers(self) -> Iterator[Answer]:
+        for rows in self._database.batches("SELECT * FROM answers", _BATCH):
+            yield from map(answer_of, rows)
+
+    def _take_answer(self, answer: Answer) -> None:
+        values = (answer.question_id, answer.body, time_of(answer.created))
+        self._database.all("INSERT INTO answers VALUES (?, ?, ?)", *values)
 
     def _take_link(self, link: Link) -> None:
         values = (link.id, link.related_id, link.kind, link.created and time_of(link.created))

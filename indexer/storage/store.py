@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
-from zlib import crc32
 
 from indexer.errors import AskalikeError, UnknownQuestionError
 from indexer.profile import Profile
 from indexer.records import Question
-from indexer.storage.columns import QUESTION_COLUMNS, columns_of, question_of
+from indexer.storage.answers import ANSWERS_SCHEMA, AnswerTable
+from indexer.storage.columns import QUESTION_COLUMNS, checksum_of, columns_of, question_of
 from indexer.storage.database import RESTORE, Database
 from indexer.storage.links import LINKS_SCHEMA, LinkTable
 
@@ -35,12 +35,14 @@ CREATE TABLE gone (position INTEGER PRIMARY KEY, row INTEGER NOT NULL);
 CREATE TABLE stray (row INTEGER PRIMARY KEY);
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 {LINKS_SCHEMA}
+{ANSWERS_SCHEMA}
 """
 _ENTRIES = "SELECT row, id, time, title, words, encoded, bag FROM profiles"
 _LISTED = "IN (SELECT value FROM json_each(?))"
 _CHECKED = {
     "questions": (QUESTION_COLUMNS, "typeof(title), typeof(body), typeof(tags), typeof(url)"),
     "profiles": ("title, words, encoded, bag", "typeof(title)"),
+    "answers": ("id, created, bag, body", "typeof(body)"),
 }
 
 
@@ -58,6 +60,7 @@ class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.links = LinkTable(database)
+        self.answers = AnswerTable(database)
 
     @classmethod
     def create(cls, generation: Path) -> Self:
@@ -72,7 +75,7 @@ class Store:
         statement = "SELECT name, value FROM facts WHERE name IN (?1, ?1 || ' checksum')"
         found = dict(self.database.all(statement, name))
         text = found.get(name, "0")
-        if found.get(f"{name} checksum") not in (None, str(_checksum([text]))):
+        if found.get(f"{name} checksum") not in (None, str(checksum_of([text]))):
             remedy = RESTORE if name == "settings" else "Run `askalike rebuild`."
             raise AskalikeError(f"{self.database.path} has a damaged record of {name}. {remedy}")
         return json.loads(text)
@@ -80,7 +83,7 @@ class Store:
     def set_fact(self, name: str, value: object) -> None:
         text = json.dumps(value)
         statement = "REPLACE INTO facts VALUES (?1, ?2), (?1 || ' checksum', ?3)"
-        self.database.all(statement, name, text, _checksum([text]))
+        self.database.all(statement, name, text, checksum_of([text]))
 
     def count(self) -> int:
         return int(self.database.value("SELECT count(*) FROM questions"))
@@ -90,15 +93,15 @@ class Store:
         self.database.each(
             f"INSERT INTO questions (row, time, checksum, {QUESTION_COLUMNS}) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((e.row, e.time, _checksum(c), *c) for e, c in zip(entries, columns, strict=True)),
+            ((e.row, e.time, checksum_of(c), *c) for e, c in zip(entries, columns, strict=True)),
         )
         self.database.each(
             "INSERT INTO profiles VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            ((e.row, e.id, e.time, _checksum(p := _parts(e.profile)), *p) for e in entries),
+            ((e.row, e.id, e.time, checksum_of(p := _parts(e.profile)), *p) for e in entries),
         )
 
     def delete(self, rows: Collection[int]) -> None:
-        """Links stay, since a replaced question keeps them."""
+        """Links and answers stay, since a replaced question keeps them."""
         for statement in (
             "DELETE FROM questions WHERE row = ?",
             "DELETE FROM profiles WHERE row = ?",
@@ -168,7 +171,7 @@ class Store:
             self.database.each("INSERT INTO stray VALUES (?)", ((row,) for row in rows))
 
     def damaged_ids(self, table: str, among: Collection[str] | None = None) -> list[str]:
-        """The ids in `questions` or `profiles` whose content no longer fits its checksum."""
+        """The ids in a table whose content no longer fits its checksum."""
         columns, texts = _CHECKED[table]
         # As bytes, since damaged text may not be UTF-8. One bit tells text from bytes.
         content = ", ".join(f"CAST({column} AS BLOB)" for column in columns.split(", "))
@@ -182,7 +185,7 @@ class Store:
             str(row[0])
             for rows in batches
             for row in rows
-            if row[1] or row[2] != _checksum(row[3:])
+            if row[1] or row[2] != checksum_of(row[3:])
         ]
 
 
@@ -196,10 +199,3 @@ def _entry(row: Sequence[Any]) -> Entry:
 
 def _listed(values: Collection[str] | Collection[int]) -> str:
     return json.dumps(list(values))
-
-
-def _checksum(values: Sequence[object]) -> int:
-    total = 0
-    for value in values:
-        total = crc32(value if isinstance(value, bytes) else str(value).encode(), total)
-    return total

@@ -33,11 +33,13 @@ def gather(forum: Forum, query: Query, hits: Sequence[Found], size: int = FROM_E
     links += store.links.known([entry.id for entry in added.values()], query.before, query.row)
 
     members = [*(entries[row] for row in rows if row in entries), *added.values()]
+    ids = [entry.id for entry in members]
     return Pool(
         forum.profiler,
         query.profile,
         [entry.profile for entry in members],
-        [entry.id for entry in members],
+        ids,
         np.array([abs(query.time - entry.time) / DAY for entry in members]),
         links,
+        store.answers.known(ids, query.before),
     )

@@ -25,7 +25,9 @@ class Judged:
     stands_for: float = 1.0
 
 
-def fit(pools: Sequence[Judged], prior: Array, pull: float, start: Array | None = None) -> Array:
+def fit(
+    pools: Sequence[Judged], prior: Array, pull: float | Array, start: Array | None = None
+) -> Array:
     """Minimise the sum of -log(the softmax's share for relevant candidates), plus
     pull / 2 * |weights - prior|^2. Every pool must hold a relevant candidate.
     """

@@ -48,7 +48,8 @@ class Fusion:
                 raise ValueError("a weight is not a number")
         except (TypeError, ValueError, AttributeError) as error:
             raise AskalikeError(
-                f"The stored fusion model is damaged: {error}. Run `askalike rebuild`, or train it again."
+                f"The stored fusion model is damaged: {error}. "
+                "Run `askalike rebuild`, or train it again."
             ) from error
         return model
 

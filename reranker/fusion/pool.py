@@ -19,9 +19,9 @@ Values = NDArray[np.floating[Any]]
 
 @dataclass(frozen=True)
 class Pool:
-    """One or more candidates. A forum adds their `ages` in days and the `links` known at the time.
+    """A forum adds the candidates' `ages` in days, and the `links` and `answers` of the time.
 
-    Labelled pairs have neither, and may have the `ranks` that some engine gave.
+    Labelled pairs have none of these, and may have the `ranks` that some engine gave.
     """
 
     profiler: Profiler
@@ -30,6 +30,7 @@ class Pool:
     ids: Sequence[str] = ()
     ages: Values | None = None
     links: Sequence[Neighbour] = ()
+    answers: Sequence[tuple[str, bytes]] = ()
     ranks: Sequence[int] | None = None
 
     def __len__(self) -> int:

@@ -33,6 +33,8 @@ class Format:
     lift: Callable[[Cells], Cells] | None = None
     # For a row that is no question, what it is, in the plural.
     left_out: Callable[[Cells], str | None] = lambda cells: None
+    # For a row that is an answer, the id of its question.
+    answered: Callable[[Cells], Any] = lambda cells: None
     references: Callable[[Cells], Iterable[Reference]] = lambda cells: ()
     # The XML element that holds one row.
     element: str | None = None

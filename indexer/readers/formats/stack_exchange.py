@@ -57,5 +57,6 @@ FORMAT = Format(
     page="/q/{}".format,
     lift=_post_link,
     left_out=_left_out,
+    answered=lambda cells: cells.get("parentid"),
     element="row",
 )

@@ -9,20 +9,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reranker.fusion.pool import Pool, Values
-from reranker.fusion.signals import age, encoder, links, position, spelling, tags, vectors, words
+from reranker.fusion.signals import (
+    age,
+    answers,
+    encoder,
+    links,
+    position,
+    spelling,
+    tags,
+    vectors,
+    words,
+)
 
 FAMILIES = {
     "words": words,
     "spelling": spelling,
     "vectors": vectors,
     "encoder": encoder,
+    "answers": answers,
     "tags": tags,
     "age": age,
     "links": links,
     "position": position,
 }
 # The families whose weights carry over from one forum to another.
-TEXT_FAMILIES = ("words", "spelling", "vectors", "encoder")
+TEXT_FAMILIES = ("words", "spelling", "vectors", "encoder", "answers")
 NAMES = tuple(f"{family}.{name}" for family, module in FAMILIES.items() for name in module.NAMES)
 _COLUMNS = {name: at for at, name in enumerate(NAMES)}
 

@@ -43,13 +43,22 @@ def measure(pool: Pool) -> dict[str, Values]:
     }
 
 
+def saturated(occurrences: Values, relative_lengths: Values) -> Values:
+    """BM25's weight for a word's count in a text."""
+    weights: Values = occurrences / (occurrences + _K1 * (1 - _B + _B * relative_lengths))
+    return weights
+
+
+def relative(scores: Values) -> Values:
+    return scores / (float(scores.max()) + _TINY)
+
+
 def _bm25(pool: Pool, field: Field, mean_length: float) -> Values:
-    """Divided by the pool's best. It is computed here, so it is the same with any engine."""
+    """It is computed here, so it is the same with any engine."""
     asked, found, owners = pool.shared
     lengths = pool.totals(pool.owners, field(pool.entries)) / max(mean_length, 1)
-    saturated = field(found) / (field(found) + _K1 * (1 - _B + _B * lengths[owners]))
-    scores = pool.totals(owners, asked["idf"] * field(asked) * saturated)
-    return scores / (float(scores.max()) + _TINY)
+    weights = asked["idf"] * field(asked) * saturated(field(found), lengths[owners])
+    return relative(pool.totals(owners, weights))
 
 
 def _cosine(pool: Pool, field: Field) -> Values:

@@ -26,7 +26,7 @@ def measured(sample):
 
 def test_every_text_signal_is_one_for_the_same_text_and_lower_for_another(measured):
     for name, (same, other) in measured(QUESTIONS[0], QUESTIONS[0], QUESTIONS[5]).items():
-        if name.partition(".")[0] in TEXT_FAMILIES:
+        if name.partition(".")[0] in set(TEXT_FAMILIES) - {"answers"}:
             assert same == pytest.approx(1, abs=0.05), name
             assert other < 0.6, name
 
