@@ -87,8 +87,8 @@ class Index:
     def related(
         self,
         title: str,
-        body: str = "",
-        tags: Iterable[str] = (),
+        body: str | None = None,
+        tags: Iterable[str] | None = None,
         *,
         k: int = 10,
         model: StrPath = FUSION,
@@ -101,7 +101,7 @@ class Index:
         `model` is a name or a saved model's folder. A published model reranks the engine's first
         `depth` hits. `precision` is how often fusion's `duplicate` should be right, from 0 to 1.
         """
-        question = searching.asked(title, body, options.names(tags))
+        question = searching.asked(title, body or "", options.names(tags or ()))
         request = searching.Request.of(model, k, depth, precision, explain)
         return self._answer(lambda forum: new_query(forum, question), request)
 
@@ -121,8 +121,9 @@ class Index:
 
     def rerank(self, query: str, documents: Sequence[str]) -> list[float]:
         """The relevance of each of your own texts to the query, from 0 to 1, in the order given."""
-        options.counted("The number of documents", len(documents), least=0)
-        return self._live.read(lambda forum: searching.relevances(forum, query, documents))
+        texts = options.names(documents)
+        options.counted("The number of documents", len(texts), least=0)
+        return self._live.read(lambda forum: searching.relevances(forum, query, texts))
 
     def question(self, id: str) -> Question:
         return self._live.read(lambda forum: forum.store.question(str(id)))
@@ -135,6 +136,8 @@ class Index:
         Only the `newest` so many questions are checked, after the `skip` very newest. Each is
         checked against all older ones. A `precision` of 0 proposes whatever is similar.
         """
+        for name, count in (("newest", newest or 0), ("skip", skip)):
+            options.counted(name, count, 0, 10**9)
 
         def groups(forum: Forum) -> list[Duplicates]:
             ids = forum.store.newest_ids(newest, skip)[::-1]
@@ -168,7 +171,7 @@ class Index:
         self,
         model: str = FUSION,
         *,
-        relevant: str = "duplicate",
+        relevant: str | None = None,
         precision: float | None = None,
         depth: int = 10,
         vectors: StrPath | None = None,
@@ -177,13 +180,13 @@ class Index:
     ) -> None:
         """Train a model on all of the links and reviews, and store it in the index.
 
-        `precision` becomes fusion's default. `depth`, `vectors` and `device` are for the others.
+        fusion keeps its `relevant` and `precision` until they are named again, also through a new
+        build. `depth`, `vectors` and `device` are for the other models.
         """
         name, seed = full_name(model), options.checked_seed(seed)
         with shown(self._progress), self._live.writing() as forum:
-            lessons = Lessons.of(
-                forum, options.link_kind(relevant), options.counted("depth", depth)
-            )
+            kind = relevant or (stored_fusion(forum).relevant if name == FUSION else "duplicate")
+            lessons = Lessons.of(forum, options.link_kind(kind), options.counted("depth", depth))
             lessons.require_links()
             if name == FUSION:
                 wanted = check_precision(
@@ -230,7 +233,10 @@ class Index:
         elasticsearch: str | Server | None = None,
         embedded: bool = False,
     ) -> Summary:
-        """Build again from the folder alone. What is not named here stays as it is."""
+        """Build again from the folder alone. What is not named here stays as it is.
+
+        To drop the encoder, pass `encoder="none"`.
+        """
         folder = self._live.folder
         with shown(self._progress), self._live.writing() as forum:
             old = forum.settings

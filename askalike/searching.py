@@ -67,7 +67,10 @@ def asked(title: str, body: str, tags: Iterable[str]) -> Question:
 
 def matches(forum: Forum, query: Query, system: System, request: Request) -> Matches:
     with forum.snapshot():
-        [hits] = answers(system, Retrieved(forum, [query], request.depth), request.k)
+        retrieved = Retrieved(forum, [query], request.depth, request.k)
+        # The verdict must not depend on how few are shown.
+        [best] = answers(system, retrieved, max(request.k, _USUAL_DEPTH))
+        hits = best[: request.k]
         questions = forum.store.questions([hit.id for hit in hits])
     threshold, language = threshold_of(system, request.precision), forum.profiler.language
     stems = set(language.stems(" ".join(query.pool_words)))
@@ -89,7 +92,7 @@ def matches(forum: Forum, query: Query, system: System, request: Request) -> Mat
         )
 
     found = [match(hit, questions[hit.id]) for hit in hits]
-    verdict = "duplicate" if found and found[0].duplicate else _verdict(hits, system)
+    verdict = "duplicate" if found and found[0].duplicate else _verdict(best, system)
     calibrated = isinstance(system, Fusion) and system.calibrated
     return Matches(found, model=request.model, verdict=verdict, calibrated=calibrated)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from indexer.storage.staging import Staging, staged
 from indexer.update import put
 from indexer.vectors import encoder_files
 from reranker.forum_training import Lessons
-from reranker.fusion.model import Fusion, prior, store_fusion, stored_fusion
+from reranker.fusion.model import prior, store_fusion, stored_fusion
 from reranker.models.interface import PairModel
 from reranker.models.saved import save_model
 
@@ -49,7 +49,7 @@ def build_from(
     if vectors and not vectors.is_file():
         raise AskalikeError(f"{vectors} is not a file. Give --vectors a word2vec or GloVe file.")
     job = Build(records, tally, settings, encoder, vectors, reading.skip_bad)
-    return _built(folder, job, prior(encoder is not None))
+    return _built(folder, job)
 
 
 def rebuild(folder: Folder, old: Forum, settings: Settings, fetch_encoder: bool) -> Summary:
@@ -64,10 +64,7 @@ def rebuild(folder: Folder, old: Forum, settings: Settings, fetch_encoder: bool)
     vectors = (
         old.profiler.word_vectors if settings.vectors and _is_whole(old, *_WORD_FILES) else None
     )
-    like = prior(encoder is not None)
-    with suppress(AskalikeError):
-        like = stored_fusion(old)
-    return _built(folder, Build(_stored_records(old), Tally(), settings, encoder, vectors), like)
+    return _built(folder, Build(_stored_records(old), Tally(), settings, encoder, vectors))
 
 
 def add(
@@ -117,8 +114,11 @@ def _is_whole(forum: Forum, *parts: str) -> bool:
         return False
 
 
-def _built(folder: Folder, job: Build, like: Fusion) -> Summary:
-    summaries = []
+def _built(folder: Folder, job: Build) -> Summary:
+    """The precision and the kind of link that the user chose for fusion stay as they were."""
+    summaries, like = [], prior(job.encoder is not None)
+    with suppress(AskalikeError), closing(Forum.open(folder)) as old:
+        like = stored_fusion(old)
 
     def finish(forum: Forum) -> None:
         model = Lessons.of(forum, like.relevant).fusion(job.settings.seed)
@@ -143,7 +143,8 @@ def _built(folder: Folder, job: Build, like: Fusion) -> Summary:
 
 def _stored_records(forum: Forum) -> Iterator[Record]:
     place = str(forum.store.database.path)
-    yield from (Record(question, place) for question in forum.store.all_questions())
+    times = forum.store.times() if forum.store.fact("clock") == "dates" else {}
+    yield from (Record(q, place, times.get(q.id)) for q in forum.store.all_questions())
     yield from (Record(answer, place) for answer in forum.store.answers.all())
     for edge in forum.store.links.pairs():
         if edge.kind != "distinct" and not edge.reviewed:

@@ -7,6 +7,8 @@ import random
 import sys
 from dataclasses import replace
 from functools import cache
+from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 
@@ -20,43 +22,51 @@ from reranker.answers import answers
 from reranker.evaluation.replay import Replay, run_replay
 from reranker.evaluation.trial import Run, Trial
 from reranker.forum_training import Lessons
-from reranker.fusion import listwise
+from reranker.fusion import listwise, training
 from reranker.fusion.model import prior
 from reranker.fusion.signals import FAMILIES, NAMES, signals_of
 from reranker.gold import split
 from reranker.retrieved import Retrieved, replayed
+from reranker.shortlist import Ranking
 
 FEW_LINKS, DRAWS = 20, 20
+KINDS = ("duplicate", "linked")
 
 
 def forums():
-    for name, encoder in [
-        *((name, True) for name in (*LARGE, "hadoop")),
-        *((n, False) for n in LARGE),
-    ]:
+    for name, encoder in product((*LARGE, "hadoop"), (True, False)):
         print(f"{name}{'' if encoder else ', --encoder none'}")
         print(Index.open(index_path(name, encoder)).evaluate(), end="\n\n", flush=True)
 
 
 def small():
-    """Each small forum with each kind of link, and then all of their queries as one trial."""
-    rows, gold, rankings = [["Forum", "Links", "Queries", "`engine`", "`fusion`", "p"]], {}, {}
+    """Each small forum with each kind of link, and then their queries pooled.
+
+    The shipped weights have seen a forum's training period for `linked`, which may reach into its
+    test period for `duplicate`. So each forum starts from weights fitted without it.
+    """
+    trials = {}
     for name in SMALL:
-        for relevant in ("duplicate", "linked"):
-            trial, mark = (
-                run_replay(open_forum(name), Replay(relevant=relevant)),
-                f"{name} {relevant} ",
-            )
-            rows.append([name, relevant, *compared(trial)])
-            gold |= {mark + query: hits for query, hits in trial.gold.items()}
-            for system, [run] in trial.runs.items():
-                marked = [replace(each, query_id=mark + each.query_id) for each in run.rankings]
-                rankings.setdefault(system, []).extend(marked)
-    runs = {
-        system: [Run([replace(r, probabilities=None) for r in each])]
-        for system, each in rankings.items()
+        unseen = fit_prior([other for other in FORUMS if other != name], True)
+        with patch.object(training, "prior", return_value=unseen):
+            for kind in KINDS:
+                trials[name, kind] = run_replay(open_forum(name), Replay(relevant=kind))
+    pools = {
+        ("All", label): pooled([trial for (_, kind), trial in trials.items() if kind in kinds])
+        for label, kinds in {**{kind: [kind] for kind in KINDS}, "both": KINDS}.items()
     }
-    print_table([*rows, ["All", "both", *compared(Trial("", "trec_eval", gold, runs))]])
+    rows = [[*labels, *compared(trial)] for labels, trial in (trials | pools).items()]
+    print_table([["Forum", "Links", "Queries", "`engine`", "`fusion`", "p"], *rows])
+
+
+def pooled(trials):
+    gold, rankings = {}, {}
+    for at, trial in enumerate(trials):
+        gold |= {f"{at} {query}": hits for query, hits in trial.gold.items()}
+        for system, [run] in trial.runs.items():
+            marked = [Ranking(f"{at} {each.query_id}", each.ids) for each in run.rankings]
+            rankings.setdefault(system, []).extend(marked)
+    return Trial("", "trec_eval", gold, {system: [Run(each)] for system, each in rankings.items()})
 
 
 def compared(trial):

@@ -61,9 +61,14 @@ class Forum:
             yield
 
     def now(self) -> int:
-        """The time of a question asked now. In an old dump, that is a day after its last one."""
-        newest = self.store.time_of_newest(NEVER) or 0
-        return max(newest + 1, min(newest + DAY, time_of(datetime.now(UTC))))
+        """The time of a question asked now. In an old dump, that is a day after its last one.
+
+        A date in the future is a mistake, and must not make every other question old.
+        """
+        today = time_of(datetime.now(UTC))
+        plausible = today + DAY if self.store.fact("clock") == "dates" else NEVER
+        newest = self.store.time_of_newest(plausible) or self.store.time_of_newest(NEVER) or 0
+        return max(newest + 1, min(newest + DAY, today))
 
     def close(self) -> None:
         self.store.database.close()

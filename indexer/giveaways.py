@@ -19,13 +19,18 @@ _REFERENCES = [
 _DUPLICATE = r"dup(?:e|licate[ds]?)?"
 _KEY = re.compile(r"([A-Za-z][A-Za-z0-9_]*)-\d+")
 _MARK = "\0"
-# A banner quotes the other question's title, on its own line or on the next.
+_ALREADY = r"\bthis\ question\ already\ has"
+# A banner quotes the other question's title, on its own line or on the next. In the plural it
+# quotes several, up to an empty line.
 _BANNER = re.compile(
-    rf"""(?: \b(?:possible|closed\ as|marked\ as)\ (?:an?\ )?(?:exact\ )?duplicates?\b(?:\ of\b)?
-           | \bthis\ question\ already\ has\ (?:an\ answer|answers)\ here
+    rf"""(?: (?P<several>\bpossible\ duplicates(?=[*_]*[:\n]) | {_ALREADY}\ answers\ here)
+           | \bpossible\ (?:exact\ )?duplicates?(?:\ of\b|(?=[ *_]*(?:[-:(\n{_MARK}]|$)))
+           | \b(?:closed|marked)\ as\ (?:an?\ )?(?:exact\ )?duplicates?\b(?:\ of\b)?
+           | {_ALREADY}\ an\ answer\ here
            | ^[ >*_\[(]*(?:exact\ )?duplicate(?:\ of\b|:)
            | \b{_DUPLICATE}(?:\ (?:of|by))?:?\ ?(?={_MARK})
-         )(?:[ :*_]*\n\s*(?=\S))?[^\n]{{0,300}}""",
+         )(?:[ :*_]*\n\s*(?=\S))?[^\n]{{0,300}}
+         (?(several)(?:(?:\n[^\n]{{1,300}}){{1,4}}(?=\n\n))?)""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 _STATUS = re.compile(

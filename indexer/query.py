@@ -79,7 +79,10 @@ class _Word:
 
 
 def _telling_words(profiler: Profiler, question: Question) -> list[_Word]:
-    """One word for each of the stems with the highest count times IDF, in that order."""
+    """One word for each of the stems with the highest count times IDF, in that order.
+
+    Up to half of the places are kept for the title, since a pasted log is full of rare words.
+    """
     language, vocabulary = profiler.language, profiler.vocabulary
     title, body = language.stems(question.title), language.stems(question.body)
     counts = Counter(title * TITLE_WEIGHT + body)
@@ -88,8 +91,12 @@ def _telling_words(profiler: Profiler, question: Question) -> list[_Word]:
     stems = list(counts)
     terms = terms_of(stems)
     holders = vocabulary.holding(terms).tolist()
-    best = np.argsort(-vocabulary.idf(terms) * list(counts.values()), kind="stable")[:_MOST_WORDS]
-    return [_Word(spelling[stems[at]], counts[stems[at]], holders[at]) for at in best.tolist()]
+    order = np.argsort(-vocabulary.idf(terms) * list(counts.values()), kind="stable")
+    kept = np.zeros(len(order), bool)
+    kept[np.flatnonzero(order < len(set(title)))[: _MOST_WORDS // 2]] = True
+    kept[np.flatnonzero(~kept)[: _MOST_WORDS - kept.sum()]] = True
+    best = order[kept].tolist()
+    return [_Word(spelling[stems[at]], counts[stems[at]], holders[at]) for at in best]
 
 
 def _affordable(words: list[_Word]) -> list[_Word]:

@@ -33,8 +33,8 @@ class Scored:
 def answers(system: System, retrieved: Retrieved, k: int) -> list[list[Scored]]:
     """Each query's best hits, best first. Ties keep the engine's order."""
     if isinstance(system, str):
-        found = retrieved.engine() if system == "engine" else retrieved.embeddings()
-        return [[Scored(*hit) for hit in hits[:k]] for hits in found]
+        found = retrieved.engine(k) if system == "engine" else retrieved.embeddings(k)
+        return [[Scored(*hit) for hit in hits] for hits in found]
     if isinstance(system, Fusion):
         return [fused(system, pool, k) for pool in retrieved.pools()]
     shortlists = retrieved.shortlists()

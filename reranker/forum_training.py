@@ -81,7 +81,7 @@ class Lessons:
     def _example(self, shortlist: Shortlist) -> Example:
         """The engine's hits, and a few of the relevant questions that it missed."""
         relevant = self.gold[shortlist.query.id]
-        missed = sorted(relevant - {hit.id for hit in shortlist.candidates})[:_MOST_MISSED]
+        missed = sorted({*relevant} - {hit.id for hit in shortlist.candidates})[:_MOST_MISSED]
         added = map(self.forum.profiler.giveaways.hide, self.forum.store.questions(missed).values())
         candidates = (*shortlist.candidates, *added)
         labels = tuple(hit.id in relevant for hit in candidates)

@@ -1,14 +1,36 @@
 """Which questions are queries, and what is relevant to each, when a forum is replayed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Set
+from itertools import groupby, islice
 
 from indexer.records import LinkKind
 from indexer.storage.links import Edge
 from reranker.groups import Groups, join
 
-Gold = dict[str, frozenset[str]]
+Gold = dict[str, Set[str]]
+
+
+class _Older(Set[str]):
+    """A group's present members that are older than a time. A copy for each query would take
+    memory by the square of the group's size, and a large forum has groups of thousands.
+    """
+
+    def __init__(self, group: Mapping[str, int], times: Mapping[str, int], time: int) -> None:
+        self._group, self._size, self._times, self._time = group, len(group), times, time
+
+    def __contains__(self, member: object) -> bool:
+        return (
+            isinstance(member, str)
+            and self._group.get(member, self._size) < self._size
+            and self._times[member] < self._time
+        )
+
+    def __iter__(self) -> Iterator[str]:
+        return filter(self.__contains__, islice(self._group, self._size))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
 
 
 def gold_of(times: Mapping[str, int], edges: Iterable[Edge], relevant: LinkKind) -> Gold:
@@ -28,14 +50,14 @@ def gold_of(times: Mapping[str, int], edges: Iterable[Edge], relevant: LinkKind)
     ordered = sorted(neighbours, key=lambda question: (times[question], question))
     for time, same_time in groupby(ordered, times.__getitem__):
         arrivals = list(same_time)
-        groups |= {question: {question} for question in arrivals}
+        groups |= {question: {question: 0} for question in arrivals}
         for question in arrivals:
             for other in filter(groups.__contains__, neighbours[question]):
                 join(groups, question, other)
         for question in arrivals:
-            if any(times[other] < time for other in neighbours[question]):
-                members = groups[question] if relevant == "duplicate" else neighbours[question]
-                gold[question] = frozenset(other for other in members if times[other] < time)
+            if direct := frozenset(other for other in neighbours[question] if times[other] < time):
+                whole = _Older(groups[question], times, time)
+                gold[question] = whole if relevant == "duplicate" else direct
     return gold
 
 

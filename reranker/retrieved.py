@@ -17,26 +17,31 @@ Hits = list[tuple[str, float]]
 
 
 class Retrieved:
-    """Use it within one snapshot of the forum. `depth` is the most hits that a model asks for."""
+    """Use it within one snapshot of the forum.
 
-    def __init__(self, forum: Forum, queries: Sequence[Query], depth: int = 10) -> None:
+    A published model reranks the engine's first `depth` hits. `k` is the most that will be shown.
+    """
+
+    def __init__(
+        self, forum: Forum, queries: Sequence[Query], depth: int = 10, k: int = 10
+    ) -> None:
         self.queries = queries
         self._forum = forum
         self._depth = depth
-        self._size = max(depth, FROM_EACH)
+        self._size = max(k, FROM_EACH)
         self._found: dict[tuple[int, bool], list[Found]] = {}
         self._pools: list[Pool] | None = None
 
-    def engine(self) -> list[Hits]:
-        return [self._named(found[: self._depth]) for found in self._by_words(for_pool=False)]
+    def engine(self, k: int) -> list[Hits]:
+        return [self._named(found[:k]) for found in self._by_words(for_pool=False)]
 
-    def embeddings(self) -> list[Hits]:
-        return [self._named(by_vector(self._forum, q, "words", self._depth)) for q in self.queries]
+    def embeddings(self, k: int) -> list[Hits]:
+        return [self._named(by_vector(self._forum, query, "words", k)) for query in self.queries]
 
     def shortlists(self) -> list[Shortlist]:
         """The engine's hits as text, with their give-aways hidden."""
         hide, shortlists = self._forum.profiler.giveaways.hide, []
-        for query, hits in zip(self.queries, self.engine(), strict=True):
+        for query, hits in zip(self.queries, self.engine(self._depth), strict=True):
             questions = self._forum.store.questions([hit for hit, _ in hits])
             candidates = tuple(hide(questions[hit]) for hit, _ in hits)
             shortlists.append(Shortlist(query.question, candidates, tuple(range(1, len(hits) + 1))))
@@ -44,15 +49,17 @@ class Retrieved:
 
     def pools(self) -> list[Pool]:
         if self._pools is None:
-            searched = zip(self.queries, self._by_words(for_pool=True), strict=True)
-            self._pools = [gather(self._forum, query, hits, self._size) for query, hits in searched]
+            self._pools = [
+                gather(self._forum, query, hits[: self._size], self._size)
+                for query, hits in zip(self.queries, self._by_words(for_pool=True), strict=True)
+            ]
         return self._pools
 
     def _by_words(self, for_pool: bool) -> list[list[Found]]:
         keys = [(at, for_pool and q.pool_words != q.words) for at, q in enumerate(self.queries)]
         if missing := [key for key in keys if key not in self._found]:
             queries = [self.queries[at] for at, _ in missing]
-            found = by_words(self._forum, queries, self._size, for_pool)
+            found = by_words(self._forum, queries, max(self._size, self._depth), for_pool)
             self._found.update(zip(missing, found, strict=True))
         return [self._found[key] for key in keys]
 

@@ -69,7 +69,7 @@ learning = _together(
     click.option(
         "--relevant",
         type=click.Choice(["duplicate", "linked"]),
-        help="Which of a forum's links are gold.  [default: duplicate]",
+        help="Which of a forum's links are gold.  [default: duplicate; `train` keeps the last]",
     ),
     precision,
     click.option(

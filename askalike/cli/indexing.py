@@ -31,7 +31,7 @@ def index(sources: tuple[str, ...], folder: str | None, as_json: bool, **values:
     """
     reading = flags.read_options(values)
     if values["dry_run"]:
-        _preview(sources, values["links"], reading)
+        _preview(sources, values["links"], reading, as_json)
         return
     if folder is None:
         raise click.UsageError("Missing option '--index'.")
@@ -61,7 +61,7 @@ def add(sources: tuple[str, ...], folder: str, as_json: bool, **values: Any) -> 
         raise click.UsageError("Give a SOURCE or --links.")
     reading = flags.read_options(values)
     if values["dry_run"]:
-        _preview(sources, values["links"], reading)
+        _preview(sources, values["links"], reading, as_json)
         return
     with askalike.Index.open(folder, progress=True) as opened:
         summary = opened.add(sources, links=values["links"], reading=reading)
@@ -127,10 +127,12 @@ def _left_out(counts: Counter[str]) -> list[str]:
 
 
 def _preview(
-    sources: tuple[str, ...], links: tuple[str, ...], reading: "askalike.ReadOptions"
+    sources: tuple[str, ...], links: tuple[str, ...], reading: "askalike.ReadOptions", as_json: bool
 ) -> None:
     from indexer.readers import Tally, read_sources
 
+    if as_json:
+        raise click.UsageError("Give --dry-run or --json, not both.")
     tally, questions, link_count = Tally(), 0, 0
     shown: list[askalike.Question] = []
     for record in read_sources(sources, links, reading, tally):

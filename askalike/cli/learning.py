@@ -7,7 +7,7 @@ import click
 
 import askalike
 from askalike.cli import flags
-from askalike.cli.terminal import say, say_json, say_table
+from askalike.cli.terminal import UNCALIBRATED, say, say_json, say_table
 
 _FOR_A_FORUM = ("relevant", "precision", "depth")
 _FOR_PAIRS = ("pairs", "train", "dev", "test", "text", "encoder", "language", "encoding", "out")
@@ -23,14 +23,20 @@ _forum = click.option("--index", "folder", metavar="DIR", help="Use this forum's
 def train(folder: str | None, **typed: Any) -> None:
     """Train a model on a forum's links, or on labelled pairs."""
     values = _checked(folder, typed)
+    is_fusion, notes = values["model"].lower() == "fusion", []
+    if not is_fusion:
+        flags.refuse(values, ("precision",), "is for fusion")
     if folder:
+        flags.refuse(values, ("depth", "vectors") if is_fusion else (), "is for the other models")
         with askalike.Index.open(folder, progress=True) as index:
             index.train(**values)
+            if is_fusion and not index.info()["fusion"]["calibrated"]:
+                notes.append(UNCALIBRATED)
     elif "pairs" in values and "out" in values:
         askalike.train_pairs(**values, progress=True)
     else:
         raise click.UsageError("Give --index, or --pairs with --out.")
-    say(f"Trained {values['model']}, and saved it in {folder or values['out']}.")
+    say(f"Trained {values['model']}, and saved it in {folder or values['out']}.", *notes)
 
 
 @click.command()

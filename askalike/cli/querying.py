@@ -8,14 +8,21 @@ import click
 
 import askalike
 from askalike.cli import flags
-from askalike.cli.terminal import counted, one_line, say, say_json, say_table, spreadsheet_text
+from askalike.cli.terminal import (
+    UNCALIBRATED,
+    counted,
+    one_line,
+    say,
+    say_json,
+    say_table,
+    spreadsheet_text,
+)
 
 _VERDICTS = {
     "duplicate": "This may have been asked before.",
     "related": "Related questions:",
     "nothing similar": "Nothing similar has been asked.",
 }
-_UNCALIBRATED = "Too few labels to calibrate: these probabilities are those of other forums."
 _SMALLEST_REASON = 0.05
 
 
@@ -43,6 +50,8 @@ def query(
     """Find the stored questions that are most like a new one."""
     if (question_id is not None) == (title is not None or body is not None or bool(tags)):
         raise click.UsageError("Give either a TITLE, with any --body and --tag, or --id.")
+    if (values["model"] or "fusion").lower() != "fusion":
+        flags.refuse(flags.given(**values), ("precision",), "is for fusion")
     with askalike.Index.open(folder) as index:
         if question_id is None:
             matches = index.related(title or "", body or "", tags, **flags.given(**values))
@@ -56,7 +65,11 @@ def query(
 
 @click.command()
 @flags.index
-@flags.precision
+@click.option(
+    "--precision",
+    type=click.FloatRange(0, 1),
+    help="Higher gives fewer and surer groups.  [default: 0.5, or as trained]",
+)
 @click.option("--newest", type=click.IntRange(1), metavar="N", help="Check only the newest N.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 @flags.as_json
@@ -77,7 +90,7 @@ def duplicates(folder: str, as_csv: bool, as_json: bool, **values: Any) -> None:
         say(
             f"{counted(len(groups), 'group')} of likely duplicates. A lower --precision finds more."
         )
-        say(*([] if calibrated else [_UNCALIBRATED]))
+        say(*([] if calibrated else [UNCALIBRATED]))
 
 
 def _say_matches(matches: "askalike.Matches") -> None:
@@ -93,7 +106,7 @@ def _say_matches(matches: "askalike.Matches") -> None:
         rows += [["", "", "", line] for line in (match.url, *_explanation(match)) if line]
     say_table(rows)
     if matches.model.lower() == "fusion" and not matches.calibrated:
-        say("", _UNCALIBRATED)
+        say("", UNCALIBRATED)
 
 
 def _explanation(match: "askalike.Match") -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+UNCALIBRATED = "Too few labels to calibrate: the probabilities are those of other forums."
 # Control characters, and those that reorder the text around them.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -9,10 +9,14 @@ from indexer.records import Answer, Link, Question
 
 @dataclass(frozen=True, slots=True)
 class Record:
-    """A checked question or link, and where it stood, such as "posts.csv, line 12"."""
+    """A checked question or link, and where it stood, such as "posts.csv, line 12".
+
+    A question that comes from an index has its `time` there, even if it has no date.
+    """
 
     item: Question | Link | Answer
     place: str
+    time: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

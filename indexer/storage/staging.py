@@ -53,7 +53,7 @@ class Staging:
                     self._take_link(record.item)
                 elif isinstance(record.item, Answer):
                     self._take_answer(record.item)
-                elif not self._take_question(record.item, record.place):
+                elif not self._take_question(record.item, record.place, record.time):
                     tally.left_out[self._clash(record.item, record.place, skip_clashes)] += 1
 
     @property
@@ -98,10 +98,11 @@ class Staging:
         values = (link.id, link.related_id, link.kind, link.created and time_of(link.created))
         self._database.all("INSERT INTO links VALUES (?, ?, ?, ?)", *values)
 
-    def _take_question(self, question: Question, place: str) -> bool:
+    def _take_question(self, question: Question, place: str, time: int | None) -> bool:
         """False if the id is taken."""
-        if question.created:
-            self._time = time_of(question.created)
+        time = time_of(question.created) if question.created else time
+        if time is not None:
+            self._time = time
         if not self._database.all(
             f"INSERT OR IGNORE INTO questions (time, place, {QUESTION_COLUMNS}) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING position",
@@ -109,7 +110,7 @@ class Staging:
         ):
             return False
         self.count += 1
-        self._dated += question.created is not None
+        self._dated += time is not None
         self._numbered += question.id.isascii() and question.id.isdigit()
         if len(self.key_prefixes) < _MOST_KEY_PREFIXES and (prefix := key_prefix(question.id)):
             self.key_prefixes.add(prefix)

@@ -79,10 +79,10 @@ def _pooling(source: Path) -> str:
 def _download(repository: str) -> Path:
     import huggingface_hub as hub
 
-    cached = hub.try_to_load_from_cache(repository, TOKENIZER) if _is_name(repository) else None
-    if isinstance(cached, str) and _export_in(Path(cached).parent):
-        return Path(cached).parent
     try:
+        cached = hub.try_to_load_from_cache(repository, TOKENIZER)
+        if isinstance(cached, str) and _export_in(Path(cached).parent):
+            return Path(cached).parent
         files = [file.rfilename for file in hub.model_info(repository).siblings or ()]
         export = [name for name in _EXPORTS if name in files][:1]
         for name in [*export, *([_POOLING] if _POOLING in files else [])]:
@@ -94,7 +94,3 @@ def _download(repository: str) -> Path:
             f"The encoder {repository} is not a folder, and could not be fetched from the "
             f"Hugging Face Hub: {cause}. {_OTHER_CHOICES}"
         ) from error
-
-
-def _is_name(repository: str) -> bool:
-    return repository.count("/") <= 1 and not repository.startswith(("/", "."))

@@ -1,6 +1,6 @@
 """Evaluating on a forum: train on its past, and rank its future as askers would have seen it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from reranker.answers import RETRIEVERS, Scored, System, answers, threshold_of
 from reranker.evaluation.baselines import BASELINES, Baseline
 from reranker.evaluation.trial import Alert, Run, Trial
 from reranker.forum_training import Lessons, no_links_error
-from reranker.fusion.model import Fusion
+from reranker.fusion.model import Fusion, stored_fusion
 from reranker.fusion.training import sampled
 from reranker.gold import Gold, gold_of, split
 from reranker.models.catalogue import FUSION, full_name
@@ -79,7 +79,8 @@ def _copies(name: str, kind: str, past: Lessons, replay: Replay) -> list[System]
     if kind in BASELINES:
         return [Baseline(kind, seed) for seed in replay.seeds]
     if kind == FUSION:
-        return [past.fusion(seed) for seed in replay.seeds]
+        precision = stored_fusion(past.forum).precision
+        return [replace(past.fusion(seed), precision=precision) for seed in replay.seeds]
     return [past.pair_model(kind, seed, replay.device, replay.vectors) for seed in replay.seeds]
 
 
@@ -124,7 +125,7 @@ def _ranking(query: str, hits: Sequence[Scored], system: System) -> Ranking:
     return replace(ranking, probabilities=tuple(hit.probability or 0.0 for hit in hits))
 
 
-def _alert(hits: Sequence[Scored], relevant: frozenset[str] | None, count: float) -> Alert:
+def _alert(hits: Sequence[Scored], relevant: Set[str] | None, count: float) -> Alert:
     if not hits:
         return Alert(0.0, False, bool(relevant), count)
     return Alert(hits[0].probability or 0.0, hits[0].id in (relevant or ()), bool(relevant), count)

@@ -54,7 +54,7 @@ def _named_runs(trial: Trial) -> Iterator[tuple[str, Run]]:
 
 def _qrels(trial: Trial, judged: Mapping[str, Sequence[str]]) -> Iterator[str]:
     for query, relevant in trial.gold.items():
-        for hit in sorted(relevant.union(judged.get(query, ()))):
+        for hit in sorted({*relevant, *judged.get(query, ())}):
             yield f"{_safe(query)} 0 {_safe(hit)} {int(hit in relevant)}"
 
 

@@ -1,6 +1,6 @@
 """The raw outcome of an evaluation, from which every figure is derived."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -42,7 +42,7 @@ class Trial:
 
     description: str
     convention: Literal["trec_eval", "semeval"] | None
-    gold: Mapping[str, frozenset[str]]
+    gold: Mapping[str, Set[str]]
     runs: Mapping[str, Sequence[Run]]
     titles: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()

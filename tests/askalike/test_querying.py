@@ -32,6 +32,47 @@ def test_more_hits_than_a_usual_pool_can_be_asked_for(sample):
     assert len({match.id for match in sample.related("sourdough", k=150)}) == 150
 
 
+@pytest.mark.parametrize("model", READY)
+def test_depth_is_only_for_the_published_models(sample, model):
+    usual = sample.related("flat loaf", model=model)
+    assert [sample.related("flat loaf", model=model, depth=n) for n in (3, 100)] == [usual] * 2
+
+
+def test_showing_fewer_changes_neither_a_probability_nor_the_verdict(sample):
+    for question in QUESTIONS[::8]:
+        one, many = (sample.related_to(question.id, k=k) for k in (1, 10))
+        assert (one, one.verdict) == (many[:1], many.verdict)
+
+
+def test_a_pasted_log_does_not_push_the_title_out_of_the_search(tmp_path):
+    common = [Question(str(n), f"App crashes {n}") for n in range(9)]
+    index = Index.build(common, tmp_path / "index", encoder=None)
+    log = " ".join(f"0x{n:08x}" for n in range(200))
+    assert len(index.related("App crashes", log, model="engine")) == 9
+
+
+def test_none_stands_for_no_body_and_no_tags_and_one_text_for_a_list_of_one(sample):
+    assert sample.related("flat loaf", None, None) == sample.related("flat loaf")
+    assert sample.rerank("loaf", "Rye bread") == sample.rerank("loaf", ["Rye bread"])
+
+
+def test_a_negative_count_of_questions_to_sweep_is_refused(sample):
+    with pytest.raises(AskalikeError, match="newest must be from 0"):
+        sample.duplicates(newest=-1)
+
+
+def test_what_was_chosen_for_fusion_lasts_until_it_is_named_again(tmp_path):
+    index = Index.build(QUESTIONS + LINKS, tmp_path / "index", encoder=None)
+    index.train(relevant="linked", precision=0.2)
+    chosen = index.info()["fusion"]
+    index.train()
+    assert index.info()["fusion"] == chosen
+    Index.build(QUESTIONS + LINKS, index.path, encoder=None)
+    assert index.info()["fusion"] == chosen
+    stored, named, usual = (index.evaluate(precision=p).to_dict() for p in (None, 0.2, 0.5))
+    assert stored == named != usual
+
+
 def test_without_labels_a_repeat_is_a_duplicate_and_another_subject_is_nothing_similar(unlabelled):
     repeat = unlabelled.related(QUESTIONS[20].title)
     assert (repeat.verdict, repeat.calibrated) == ("duplicate", False)

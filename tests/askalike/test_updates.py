@@ -3,6 +3,7 @@
 import json
 import shutil
 from dataclasses import replace
+from datetime import datetime
 
 import pytest
 
@@ -10,6 +11,7 @@ from askalike import AskalikeError, Index, Link, Question, UnknownQuestionError,
 from indexer.storage.folder import Folder
 from tests.askalike import forums
 from tests.askalike.forums import SIZE, cli, contents, found, question, word
+from tests.sample_forum import forum_of
 
 RETRIEVERS = ("engine", "embeddings", "fusion")
 
@@ -42,6 +44,19 @@ def test_an_open_index_sees_each_change_of_another_process(index, tmp_path):
     assert finders() == []
     elsewhere("index", tmp_path / "new.jsonl", "--encoder", "none")
     assert found(index, "kitchen") == ["40"]
+
+
+def test_questions_added_without_dates_keep_their_times_through_a_rebuild(index):
+    index.add([replace(question(number), created=None) for number in range(99, 59, -1)])
+    times = forum_of(index).store.times()
+    index.rebuild()
+    assert (forum_of(index).store.times(), index.info()["ordered_by"]) == (times, "dates")
+
+
+def test_a_date_in_the_future_does_not_move_the_present(index):
+    now = forum_of(index).now()
+    index.add([replace(question(40), created=datetime(2999, 1, 1))])
+    assert (forum_of(index).now(), found(index, word(40))) == (now, ["40"])
 
 
 def test_adding_twice_is_the_same_as_once(index, tmp_path):

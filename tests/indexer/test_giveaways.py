@@ -29,6 +29,9 @@ def test_a_title_loses_its_status_and_references(title):
     [
         "Possible Duplicate:\nWhy does it fail?\n",
         "This question already has an answer here:\n\nWhy does it fail?\n",
+        "Possible Duplicates:\nWhy does it fail?\nIt broke\n\n",
+        "This question already has answers here:\nWhy? (2 answers)\nIt broke (1 answer)\n\n",
+        "Possible duplicate of Why does it fail?\n",
         "Duplicate of timob-17\n",
         "https://example.org/q/17/why-does-it-fail ",
         "/questions/17/why-does-it-fail ",
@@ -39,8 +42,14 @@ def test_a_body_loses_its_banner_and_references(giveaway):
     assert hidden(body=f"{giveaway}It fails.").body == "It fails."
 
 
-def test_ordinary_talk_of_duplicates_and_versions_stays():
-    text = "Duplicate rows appear with UTF-8 in C# and/or iOS-17"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Duplicate rows appear with UTF-8 in C# and/or iOS-17",
+        "How do I find possible duplicates in my table?",
+    ],
+)
+def test_ordinary_talk_of_duplicates_and_versions_stays(text):
     assert (hidden(text, text).title, hidden(text, text).body) == (text, text)
 
 

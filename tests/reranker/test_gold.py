@@ -1,3 +1,5 @@
+import tracemalloc
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,6 +31,17 @@ def test_linked_gold_is_direct_and_of_either_kind():
     links = edges("ab") + edges("bc", kind="linked") + edges("ad", kind="distinct")
     assert gold_of(TIMES, links, "linked") == {"b": {"a"}, "c": {"b"}}
     assert gold_of(TIMES, links, "duplicate") == {"b": {"a"}}
+
+
+def test_a_large_group_takes_memory_by_its_size():
+    times = {str(number): number for number in range(3000)}
+    links = edges(*(("0", other) for other in times))
+    tracemalloc.start()
+    gold = gold_of(times, links, "duplicate")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (len(gold["2999"]), "5" in gold["6"], "7" in gold["6"]) == (2999, True, False)
+    assert peak < 2000 * len(times)
 
 
 def test_seven_tenths_train():

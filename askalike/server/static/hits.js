@@ -7,6 +7,7 @@ const FAMILIES = {
   spelling: "spelling",
   vectors: "related words",
   encoder: "meaning",
+  answers: "its answers",
   links: "known links",
 };
 const MOST_REASONS = 3;

@@ -22,13 +22,13 @@ def test_a_question_is_found_from_its_put_until_its_delete(writer, id):
     posted = KEFIR | {"body": "<p>I have spare grains.</p>", "url": "https://example.org/q/7"}
     assert writer.put(path, json=posted, headers=SIGNED).json()["added"] == 1
     assert writer.put(path, json=posted, headers=SIGNED).json()["unchanged"] == 1
-    assert ids(writer.post("/related", json=KEFIR | {"model": "engine"}))[0] == id
+    assert ids(writer.post("/related", json=KEFIR))[0] == id
     assert writer.get(path).json()["body"] == "I have spare grains."
     assert id not in ids(writer.get(f"{path}/related"))
     link = writer.post("/links", json={"id": id, "related_id": 2}, headers=SIGNED)
     assert link.json()["links"] == 1
     assert writer.delete(path, headers=SIGNED).status_code == 204
-    assert id not in ids(writer.post("/related", json=KEFIR | {"model": "engine"}))
+    assert id not in ids(writer.post("/related", json=KEFIR))
     assert writer.delete(path, headers=SIGNED).status_code == 404
 
 

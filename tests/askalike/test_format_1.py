@@ -1,0 +1,54 @@
+"""What format 1 stored opens, whole, in every later release. Never make `format_1/` anew.
+
+`forum` is the tiny forum with an encoder of ten words, after an addition, a replacement, a removal,
+an answer, a review and two trainings. `fusion-model` was trained on pairs of its titles.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from askalike import Index, Link
+from tests.askalike import forums
+from tests.askalike.forums import contents, found, question, word
+
+STORED = Path(__file__).parent / "format_1"
+QUESTIONS = [question(n, version=int(n == 3)) for n in (*range(forums.SIZE), 40) if n != 11]
+LINKS = [*forums.LINKS, Link("40", "5", "linked")]
+
+
+@pytest.fixture
+def index(tmp_path):
+    with Index.open(shutil.copytree(STORED / "forum", tmp_path / "forum")) as index:
+        yield index
+
+
+def assert_whole(index):
+    info = index.info()
+    assert index.check() == []
+    assert contents(index.path) == forums.as_contents(QUESTIONS, LINKS)
+    assert (info["answers"], info["reviews"]["distinct"]) == (1, 1)
+    assert (info["encoder"]["name"], info["fusion"]["precision"]) == ("tiny-encoder", 0.7)
+    assert (found(index, word(3)), found(index, word(3, 1))) == ([], ["3"])
+    for model in ("fusion", "engine", "embeddings"):
+        assert found(index, question(17).title, model)[0] == "17"
+        assert "11" not in found(index, question(11).title, model)
+    assert "17" in found(index, question(17).title, "svm-avg-4")
+
+
+def test_it_opens_whole(index):
+    assert_whole(index)
+
+
+def test_it_takes_changes_and_rebuilds(index):
+    index.add([question(41)])
+    assert found(index, question(41).title, "fusion")[0] == "41"
+    index.remove("41")
+    assert_whole(index)
+    index.rebuild()
+    assert_whole(index)
+
+
+def test_a_fusion_model_from_pairs_still_ranks(index):
+    assert set(found(index, "soup came out soggy", STORED / "fusion-model", k=10)[:1]) == {"14"}
