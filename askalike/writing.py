@@ -143,7 +143,9 @@ def _built(folder: Folder, job: Build) -> Summary:
 
 def _stored_records(forum: Forum) -> Iterator[Record]:
     place = str(forum.store.database.path)
-    times = forum.store.times() if forum.store.fact("clock") == "dates" else {}
+    times = {}
+    with suppress(AskalikeError):  # A damaged clock is worked out again from the dates.
+        times = forum.store.times() if forum.store.fact("clock") == "dates" else {}
     yield from (Record(q, place, times.get(q.id)) for q in forum.store.all_questions())
     yield from (Record(answer, place) for answer in forum.store.answers.all())
     for edge in forum.store.links.pairs():

@@ -67,7 +67,7 @@ def _query(profiler: Profiler, question: Question, encoded: bytes | None, time: 
     if meant := corrections(hidden.title, profiler.language, profiler.vocabulary):
         corrected = replace(hidden, title=" ".join([hidden.title, *meant]))
         pool_words = _telling_words(profiler, corrected)
-    [profile] = profiler.profile([corrected], [encoded])
+    profile = replace(profiler.profile([corrected], [encoded])[0], title=hidden.title)
     return Query(hidden, profile, _weights(words), _weights(_affordable(pool_words)), time)
 
 

@@ -28,13 +28,16 @@ def measure(pool: Pool) -> dict[str, Values]:
     title, body = vocabulary.mean_title_length, vocabulary.mean_body_length
     asked, found, owners = pool.shared
     cosine, title_cosine = _cosine(pool, counts), _cosine(pool, _title)
+    # Corrected spellings join the query's words, and lower its cosine even to its own copy.
+    typed = pool.query.title.casefold()
+    same_title = [bool(typed) and each.title.casefold() == typed for each in pool.candidates]
     return {
         "bm25": _bm25(pool, counts, TITLE_WEIGHT * title + body),
         "title_bm25": _bm25(pool, _title, title),
         "body_bm25": _bm25(pool, _body, body),
         "cosine": cosine,
         "title_cosine": title_cosine,
-        "near_copy": 5 * (np.maximum(cosine, title_cosine) - 0.8).clip(0),
+        "near_copy": 5 * (np.max([cosine, title_cosine, same_title], axis=0) - 0.8).clip(0),
         # The share of one title's IDF that the other question has anywhere.
         "asked_title_covered": pool.totals(owners, _title_idf(asked))
         / (_title_idf(pool.asked).sum() + _TINY),
