@@ -21,7 +21,7 @@ from reranker.answers import Scored, System, answers, threshold_of
 from reranker.fusion.calibration import sigmoid
 from reranker.fusion.model import Fusion, prior
 from reranker.fusion.pool import Pool
-from reranker.fusion.signals import signals_of
+from reranker.fusion.signals import NAMES, signals_of
 from reranker.models.interface import Attending
 from reranker.retrieved import Retrieved
 from reranker.sweep import Proposals
@@ -106,7 +106,8 @@ def relevances(forum: Forum, query: str, documents: Sequence[str]) -> list[float
     first, *rest = profiler.profile([profiler.giveaways.hide(text) for text in texts])
     weights = prior(profiler.encoder is not None).weight_vector
     # A text signal is at most 1, and about 0 for an unrelated text.
-    share = signals_of(Pool(profiler, first, rest)) @ weights / np.sum(weights)
+    most = np.sum(weights, where=[not name.startswith("answers.") for name in NAMES])
+    share = signals_of(Pool(profiler, first, rest)) @ weights / most
     return list(map(float, sigmoid(10 * (share - 0.35))))
 
 
