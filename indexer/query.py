@@ -85,7 +85,8 @@ def _telling_words(profiler: Profiler, question: Question) -> list[_Word]:
     """
     language, vocabulary = profiler.language, profiler.vocabulary
     title, body = language.stems(question.title), language.stems(question.body)
-    counts = Counter(title * TITLE_WEIGHT + body)
+    # What a body repeats is mostly code and logs, so each of its words counts once.
+    counts = Counter([*title * TITLE_WEIGHT, *dict.fromkeys(body)])
     words = language.words(question.title) + language.words(question.body)
     spelling = dict(zip(title + body, words, strict=True))
     stems = list(counts)
