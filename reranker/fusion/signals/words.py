@@ -30,14 +30,14 @@ def measure(pool: Pool) -> dict[str, Values]:
     cosine, title_cosine = _cosine(pool, counts), _cosine(pool, _title)
     # Corrected spellings join the query's words, and lower its cosine even to its own copy.
     typed = pool.query.title.casefold()
-    same_title = [bool(typed) and each.title.casefold() == typed for each in pool.candidates]
+    same = np.array([bool(typed) and each.title.casefold() == typed for each in pool.candidates])
     return {
         "bm25": _bm25(pool, counts, TITLE_WEIGHT * title + body),
         "title_bm25": _bm25(pool, _title, title),
         "body_bm25": _bm25(pool, _body, body),
         "cosine": cosine,
         "title_cosine": title_cosine,
-        "near_copy": 5 * (np.max([cosine, title_cosine, same_title], axis=0) - 0.8).clip(0),
+        "near_copy": 5 * (np.max([cosine, title_cosine, same], axis=0) - 0.8).clip(0),
         # The share of one title's IDF that the other question has anywhere.
         "asked_title_covered": pool.totals(owners, _title_idf(asked))
         / (_title_idf(pool.asked).sum() + _TINY),
