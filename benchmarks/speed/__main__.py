@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 
-from askalike import Index
 from benchmarks.forums import SMALL, WITH_LINK_FILES, WORK, files_of
 from benchmarks.measuring import disk_mb, in_new_process, print_table, seconds
 from benchmarks.speed import ours, peers
@@ -39,7 +38,7 @@ def build_ours(forum, name):
 
 
 def export(folder):
-    """Write the peers' input, and return the test gold by row."""
+    """Write the peers' input, and return the test gold."""
     forum = Forum.open(Folder(folder))
     times = forum.store.times()
     rows, dates = {question: row for row, question in enumerate(times)}, list(times.values())
@@ -50,30 +49,33 @@ def export(folder):
     texts = list(map(peers.text_of, questions))
     for name, content in (("questions", questions), ("queries", queries), ("texts", texts)):
         (FOLDER / f"{name}.json").write_text(json.dumps(content))
-    return {query: {rows[hit] for hit in hits} for query, hits in gold.items()}
+    return gold
 
 
-def measure_ours(folder):
+def measure_ours(folder, gold):
     first = peers.read(FOLDER / "queries.json")[0]
     command = [sys.executable, "-m", "askalike", "query", "--index", folder]
     command += [f"--body={first['body']}", "--", first["title"]]
     return in_new_process(ours.answer, folder, FOLDER / "queries.json") | {
         "cold": cold(lambda: subprocess.run(command, check=True, capture_output=True)),
-        "mrr": Index.open(folder).evaluate().systems["fusion"]["mrr"],
+        "mrr": mrr(ours.replay(folder, list(gold)), gold),
     }
 
 
 def measure_peer(retriever, reranks, gold):
     result = in_new_process(peers.answer, FOLDER, retriever, reranks)
-    reciprocals = [
-        next((1 / place for place, row in enumerate(rows, 1) if row in gold[query]), 0)
-        for query, rows in result.pop("rankings").items()
-    ]
+    ids = [question["id"] for question in peers.read(FOLDER / "questions.json")]
+    rankings = {query: [ids[row] for row in rows] for query, rows in result.pop("rankings").items()}
     return result | {
-        "mrr": np.mean(reciprocals),
+        "mrr": mrr(rankings, gold),
         "cold": cold(lambda: in_new_process(peers.answer, FOLDER, retriever, reranks, 1)),
         "disk": disk_mb(FOLDER / retriever),
     }
+
+
+def mrr(rankings, gold):
+    places = ([hit in gold[query] for hit in rankings[query]] for query in gold)
+    return float(np.mean([1 / (hits.index(True) + 1) if any(hits) else 0 for hits in places]))
 
 
 def cold(start):
@@ -122,7 +124,7 @@ def main():
     for name in OURS:
         folder, built = build_ours(options.forum, name)
         gold = export(folder)
-        results[name] = built | measure_ours(folder)
+        results[name] = built | measure_ours(folder, gold)
         print(name, results[name], file=sys.stderr)
     builds = {name: in_new_process(peers.build, FOLDER, name) for name in peers.RETRIEVERS}
     for name, (retriever, reranks) in PEERS.items():

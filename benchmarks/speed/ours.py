@@ -1,10 +1,15 @@
-"""askalike through its public API, from the raw dump and the raw questions."""
+"""askalike, timed through its public API, from the raw dump and the raw questions."""
 
 from pathlib import Path
 
 from askalike import Index
 from benchmarks.measuring import median_ms, peak_mb, seconds
 from benchmarks.speed.peers import read
+from indexer.forum import Forum
+from indexer.storage.folder import Folder
+from reranker.answers import answers
+from reranker.forum_training import Lessons
+from reranker.retrieved import replayed
 
 
 def build(source, links, folder, encoder):
@@ -17,3 +22,11 @@ def answer(folder, queries):
     asked = [index.question(query["id"]) for query in read(Path(queries))]
     spent = median_ms(lambda q: index.related(q.title, q.body, q.tags), asked)
     return {"ms": spent, "memory": peak_mb()}
+
+
+def replay(folder, queries):
+    """The rankings that `evaluate` scores: by a model that has seen only the time before them."""
+    forum = Forum.open(Folder(folder))
+    model = Lessons.of(forum, "duplicate").before(queries[0]).fusion()
+    found = (hits for batch in replayed(forum, queries, "") for hits in answers(model, batch, 10))
+    return {query: [hit.id for hit in hits] for query, hits in zip(queries, found, strict=True)}
