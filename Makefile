@@ -14,8 +14,9 @@ demo: $(VENV)/.installed
 	$(BIN)/askalike evaluate --index $(DEMO) --model fusion --model nn --model lstm
 	@echo "The sample is model-written and model-labelled, so these figures say nothing of quality."
 
+# One thread for each worker, since the idle threads of torch and BLAS spin on the other's core.
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
