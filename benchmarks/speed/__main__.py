@@ -3,6 +3,7 @@
 import argparse
 import bisect
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -119,7 +120,10 @@ def main():
     options = parser.parse_args()
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
-    locate(DEFAULT_ENCODER)  # So that no download is timed.
+    # So that no download is timed, nor a peer's asking the hub for a newer model.
+    locate(DEFAULT_ENCODER)
+    in_new_process(peers.download)
+    os.environ["HF_HUB_OFFLINE"] = "1"
     results = {}
     for name in OURS:
         folder, built = build_ours(options.forum, name)

@@ -23,6 +23,13 @@ def read(path):
     return json.loads(Path(path).read_text())
 
 
+def download():
+    from sentence_transformers import CrossEncoder, SentenceTransformer
+
+    SentenceTransformer(ENCODER)
+    CrossEncoder(CROSS_ENCODER)
+
+
 class Dense:
     """sentence-transformers' defaults: float32, batches of 32 sorted by length, exact search."""
 
