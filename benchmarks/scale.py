@@ -7,6 +7,7 @@ python -m benchmarks.scale --server --sizes 30000 300000  # on an OpenSearch tha
 import argparse
 import json
 import shutil
+import sys
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
@@ -102,6 +103,7 @@ def main():
             shutil.rmtree(folder, ignore_errors=True)
             built = in_new_process(build, generated(size), folder, server)
             results.append(built | {"Folder, MB": disk_mb(folder)})
+            print(f"Built {size:,} questions: {results[-1]}", file=sys.stderr)
         # Side by side, after all of the builds.
         for result, folder in zip(results, folders, strict=True):
             result |= in_new_process(use, folder)
