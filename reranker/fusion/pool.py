@@ -83,8 +83,10 @@ class Pool:
 def contrast(vectors: Vectors) -> Values:
     """Each candidate's cosine to the query, once what the whole pool has in common is taken away.
 
-    The mean is shrunk, so that a pool of one or two still has something left.
+    The mean is shrunk, so that a pool of one or two still has something left. A text with no known
+    word has a zero vector, which stays like nothing.
     """
     centred = unit(vectors - vectors[1:].sum(axis=0) / (len(vectors) + 1))
+    centred[~vectors.any(axis=1)] = 0
     cosines: Values = centred[1:] @ centred[0]
     return cosines

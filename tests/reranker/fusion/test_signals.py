@@ -37,6 +37,14 @@ def test_a_text_with_no_known_word_gives_numbers(measured, title):
         assert np.isfinite(list(signals.values())).all()
 
 
+def test_a_text_with_no_known_word_is_like_nothing_by_its_words(measured):
+    asked = measured("zzzz", "qqqq", QUESTIONS[0], QUESTIONS[5])
+    found = measured(QUESTIONS[0], "qqqq", QUESTIONS[5], QUESTIONS[9])
+    for name in NAMES:
+        if name.startswith(("words.", "vectors.", "spelling.")):
+            assert [*asked[name], found[name][0]] == [0, 0, 0, 0], name
+
+
 def test_trigrams_are_the_cosine_of_the_two_sets(measured):
     # " ab", "abc", "bcd", "cd " against " ab", "abc", "bc ".
     assert measured("abcd", "ABC")["spelling.title_trigrams"] == [pytest.approx(2 / math.sqrt(12))]
