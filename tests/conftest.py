@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from askalike import Index
 from tests.fault_proxy import FaultProxy
-from tests.opensearch import Cluster, ServerUnavailableError
+from tests.opensearch import Cluster, ServerUnavailableError, install
 from tests.sample_forum import LINKS_FILE, QUESTIONS_FILE
 
 settings.register_profile(
@@ -23,17 +23,22 @@ settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")
-def server_url():
+def opensearch_installed():
+    try:
+        install()
+    except (ServerUnavailableError, OSError) as error:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up(f"no search server: {error}")
+
+
+@pytest.fixture(scope="session")
+def server_url(request):
     """OpenSearch, started here unless ASKALIKE_TEST_SERVER names a server. Use unique names."""
     if url := os.environ.get("ASKALIKE_TEST_SERVER"):
         yield url.rstrip("/")
         return
-    try:
-        cluster = Cluster()
-    except (ServerUnavailableError, OSError) as error:
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up(f"no search server: {error}")
-    with cluster:
+    request.getfixturevalue("opensearch_installed")
+    with Cluster() as cluster:
         yield cluster.urls[0]
 
 

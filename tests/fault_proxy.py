@@ -54,6 +54,7 @@ class FaultProxy:
         self._faults = []
         self._lock = threading.Lock()
         self._server = _Server(self._answer, tls)
+        self._placeholder = socket.socket()
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
 
     def __enter__(self):
@@ -61,10 +62,19 @@ class FaultProxy:
         return self
 
     def __exit__(self, *_):
-        self.stop()
+        self._close()
+        self._placeholder.close()
 
     def stop(self):
-        """Refuse new connections and cut the open ones, as a dead host does."""
+        """Refuse new connections and cut the open ones, as a dead host does.
+
+        The port stays taken, or another test's server could get it and answer.
+        """
+        self._close()
+        self._placeholder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        self._placeholder.bind(self._server.server_address)
+
+    def _close(self):
         self._server.shutdown()
         self._server.server_close()
         for connection in list(self._server.connections):

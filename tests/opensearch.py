@@ -8,7 +8,6 @@ import contextlib
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -61,19 +60,23 @@ def _download(prefix, version):
 class Cluster:
     """Nodes that run for the length of a `with` block. `urls[n]` reaches node n.
 
+    Each node binds free ports itself and then reports them. A port picked for it beforehand could
+    go to another program while Java starts, and that program would answer in its place.
+
     `quick_start` leaves out the JVM's optimising compiler. Turn it off to measure speed.
     """
 
     def __init__(self, nodes=1, version=VERSION, heap_mb=512, port=None, quick_start=True):
-        ports = _free_ports(2 * nodes)
-        self._http_ports = [port + n for n in range(nodes)] if port else ports[:nodes]
-        self._transport_ports = ports[nodes:]
-        self.urls = [f"http://127.0.0.1:{port}" for port in self._http_ports]
+        self._http_ports = [port + n if port else 0 for n in range(nodes)]
         self._prefix = install(version)
         self._home = self._prefix / "libexec/opensearch"
         self._jvm_options = [f"-Xms{heap_mb}m", f"-Xmx{heap_mb}m"]
         self._jvm_options += ["-XX:TieredStopAtLevel=1"] if quick_start else []
         self._processes = {}
+
+    @property
+    def urls(self):
+        return [f"http://127.0.0.1:{port}" for port in self._http_ports]
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="askalike-opensearch-"))
@@ -82,7 +85,7 @@ class Cluster:
             for node in range(len(self.urls)):
                 self._configure(node)
                 self._start(node)
-            self.wait()
+            self._introduce()
         except BaseException:
             self.__exit__()
             raise
@@ -101,25 +104,41 @@ class Cluster:
         process.wait()
 
     def restart(self, node):
+        """Start a killed node again, at the same URL."""
         self._start(node)
-        self.wait()
+        self._introduce()
 
     def wait(self, status="yellow"):
         """Until all running nodes have joined, and the cluster's health is at least `status`."""
         query = f"wait_for_nodes={len(self._processes)}&wait_for_status={status}&timeout=2s"
+        for node in self._processes:
+            url = f"{self.urls[node]}/_cluster/health?{query}"
+            self._once_it_works(urllib.request.urlopen, url, timeout=40).close()
+
+    def _introduce(self):
+        """Learn the running nodes' ports, tell them of one another, and wait until they join."""
+        seeds = ""
+        for node in self._processes:
+            http, transport = (self._once_it_works(path.read_text) for path in self._reports(node))
+            self._http_ports[node] = int(http.rpartition(":")[2])
+            seeds += transport
+        for node in self._processes:
+            (self._folder / f"node-{node}/config/unicast_hosts.txt").write_text(seeds)
+        self.wait()
+
+    def _reports(self, node):
+        return [self._folder / f"node-{node}/logs/{kind}.ports" for kind in ("http", "transport")]
+
+    def _once_it_works(self, function, *arguments, **options):
         deadline = time.monotonic() + _START_SECONDS
         while True:
             for node, process in self._processes.items():
                 if process.poll() is not None or time.monotonic() > deadline:
                     log = (self._folder / f"node-{node}/output.log").read_text(errors="replace")
                     raise RuntimeError(f"OpenSearch did not start:\n{log[-2000:]}")
-            try:
-                for node in self._processes:
-                    url = f"{self.urls[node]}/_cluster/health?{query}"
-                    urllib.request.urlopen(url, timeout=40).close()
-                return
-            except OSError:
-                time.sleep(0.3)
+            with contextlib.suppress(OSError):
+                return function(*arguments, **options)
+            time.sleep(0.3)
 
     def _configure(self, node):
         folder = self._folder / f"node-{node}"
@@ -130,6 +149,7 @@ class Cluster:
         (config / "jvm.options").write_text("\n".join([*kept, *self._jvm_options, ""]))
         lines = [f"{key}: {value}\n" for key, value in self._settings(node, folder).items()]
         (config / "opensearch.yml").write_text("".join(lines))
+        (config / "unicast_hosts.txt").touch()
         (folder / "tmp").mkdir()
         if _IS_ROOT:
             for path in [folder, *folder.rglob("*")]:
@@ -140,8 +160,8 @@ class Cluster:
             "cluster.name": self._folder.name,
             "node.name": f"node-{node}",
             "network.host": "127.0.0.1",
-            "http.port": self._http_ports[node],
-            "transport.port": self._transport_ports[node],
+            "node.portsfile": "true",
+            "transport.port": 0,
             "path.data": folder / "data",
             "path.logs": folder / "logs",
             "cluster.routing.allocation.disk.threshold_enabled": "false",
@@ -149,7 +169,9 @@ class Cluster:
         if len(self.urls) == 1:
             return settings | {"discovery.type": "single-node"}
         return settings | {
-            "discovery.seed_hosts": [f"127.0.0.1:{port}" for port in self._transport_ports],
+            "discovery.seed_providers": "file",
+            # A node would wait for the others before it reports the ports by which they find it.
+            "discovery.initial_state_timeout": "0s",
             "cluster.initial_cluster_manager_nodes": [f"node-{n}" for n in range(len(self.urls))],
         }
 
@@ -162,9 +184,11 @@ class Cluster:
             "OPENSEARCH_TMPDIR": str(folder / "tmp"),
         }
         user = {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if _IS_ROOT else {}
+        for stale in self._reports(node):
+            stale.unlink(missing_ok=True)
         with (folder / "output.log").open("ab") as log:
             self._processes[node] = subprocess.Popen(
-                [self._home / "bin/opensearch"],
+                [self._home / "bin/opensearch", f"-Ehttp.port={self._http_ports[node]}"],
                 cwd=folder,
                 env=environment,
                 stdin=subprocess.DEVNULL,
@@ -173,14 +197,6 @@ class Cluster:
                 start_new_session=True,
                 **user,
             )
-
-
-def _free_ports(count):
-    with contextlib.ExitStack() as stack:
-        sockets = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [each.getsockname()[1] for each in sockets]
 
 
 def main():
