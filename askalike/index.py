@@ -8,7 +8,7 @@ from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self
 
-from askalike import growth, inspection, options, searching, writing
+from askalike import building, growth, inspection, options, searching, writing
 from askalike.filtering import Filter
 from askalike.live import Live
 from askalike.options import AnyModel, Models, Server, Sources, StrPath, Template
@@ -69,13 +69,15 @@ class Index:
         elasticsearch: str | Server | None = None,
         reading: ReadOptions = _AS_FOUND,
         seed: int | None = None,
+        dask: str | None = None,
         progress: bool = False,
     ) -> Self:
         """Index files, folders, a DataFrame, or any iterable of `Question`s, `Link`s or dicts.
 
         An index that is already at `path` keeps answering, and is replaced in one step. Its reviews
         stay, and so does each setting that is not named here. A new one has the default encoder
-        (None for none), English, the seed 0 and the embedded engine.
+        (None for none), English, the seed 0 and the embedded engine. `dask` is the address of a
+        Dask scheduler, whose workers then clean, profile and encode the questions.
         """
         folder = Folder(Path(path))
         with shown(progress), explained_os_errors(folder.path), folder.building():
@@ -87,7 +89,7 @@ class Index:
                 "seed": None if seed is None else options.checked_seed(seed),
             }
             named = {name: value for name, value in named.items() if value is not None}
-            summary = writing.build_from(folder, source, links, reading, named)
+            summary = building.build_from(folder, source, links, reading, named, dask=dask)
         index = cls(path, progress=progress)
         index.summary = summary
         return index
@@ -243,14 +245,16 @@ class Index:
             update.remove_questions(forum, named)
             return len(named)
 
-    def refresh(self, ids: str | Iterable[str], *, patience: float = 60) -> Summary:
+    def refresh(
+        self, ids: str | Iterable[str], *, patience: float = 60, rebuild: bool = True
+    ) -> Summary:
         """Fetch these questions from the site that `sync` follows, and add, replace or remove each.
 
-        A rate limit that lasts more than `patience` seconds is an error.
+        A rate limit that lasts more than `patience` seconds is an error. `rebuild` is as in `add`.
         """
         from askalike import syncing
 
-        return syncing.refresh(self._live, options.names(ids), patience)
+        return syncing.refresh(self._live, options.names(ids), patience, rebuild)
 
     def comment(
         self,
@@ -413,13 +417,15 @@ class Index:
         language: str | None = None,
         elasticsearch: str | Server | None = None,
         embedded: bool = False,
+        dask: str | None = None,
     ) -> Summary:
         """Build again from the folder alone. What is not named here stays as it is.
 
-        To drop the encoder, pass `encoder="none"`.
+        To drop the encoder, pass `encoder="none"`. Writes go on meanwhile, and are kept. `dask` is
+        as in `build`.
         """
         folder = self._live.folder
-        with shown(self._progress), self._live.writing() as forum:
+        with shown(self._progress), self._live.writing(to_build=True) as forum:
             old = forum.settings
             server = options.server_settings(elasticsearch, folder) if elasticsearch else old.server
             settings = replace(
@@ -428,7 +434,7 @@ class Index:
                 language=Language(language or old.language).name,
                 server=None if embedded else server,
             )
-            return writing.rebuild(folder, forum, settings, fetch_encoder=encoder is not None)
+            return building.rebuild(folder, forum, settings, encoder is not None, dask=dask)
 
     def models(self) -> list[str]:
         """The names of the models that are ready to answer."""

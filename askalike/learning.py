@@ -6,6 +6,7 @@ from typing import Any
 
 from askalike.results import UNCALIBRATED
 from indexer.errors import counted
+from indexer.workers import Workers
 from reranker.evaluation.alerts import COMPARED_AT
 from reranker.evaluation.review_gain import FEWEST_LINKED, Change, Gain, review_gain
 from reranker.rankers.fusion.training import pools_of
@@ -32,9 +33,10 @@ class Trained:
 
 
 def train_fusion(lessons: Lessons, setting: Setting, seed: int) -> Trained:
-    pools = pools_of(lessons.forum)
-    judge = teach(lessons, setting, seed, pools=pools)
-    plain, gain = _trained_on(lessons), review_gain(lessons, pools, seed)
+    with Workers() as workers:
+        pools = pools_of(lessons.forum, workers)
+        judge = teach(lessons, setting, seed, pools=pools)
+        plain, gain = _trained_on(lessons), review_gain(lessons, pools, seed)
     sentences = [plain.summary, *([] if judge.calibrated else [UNCALIBRATED])]
     if gain:
         sentences += _described(gain)

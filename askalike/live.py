@@ -33,7 +33,6 @@ class Live:
         self._models: dict[Path, tuple[bytes, Ranker]] = {}
         self._own: dict[str, Ranker] = {}
         self._opening = threading.Lock()
-        self._writing = threading.Lock()
 
     def forum(self) -> Forum:
         """The current generation. One that was replaced closes when its last reader is done."""
@@ -65,9 +64,8 @@ class Live:
                     raise
 
     @contextmanager
-    def writing(self) -> Iterator[Forum]:
-        """This object's threads take turns. Any other writer is refused."""
-        with self._writing, explained_os_errors(self.folder.path), self.folder.writing():
+    def writing(self, to_build: bool = False) -> Iterator[Forum]:
+        with explained_os_errors(self.folder.path), self.folder.writing(to_build=to_build):
             clear_leftovers(self.folder)
             if self.forum().store.format < FORMAT:
                 _upgrade(self.folder)

@@ -16,7 +16,7 @@ from zlib import crc32
 
 from filelock import FileLock, Timeout
 
-from askalike import growth, writing
+from askalike import building, growth, writing
 from askalike.live import Live
 from askalike.options import Server, StrPath, server_settings
 from askalike.results import Summary
@@ -96,13 +96,14 @@ def sync(
         return replace(summary, left_out=counted, notes=tuple(notes))
 
 
-def refresh(live: Live, ids: Collection[str], patience: float) -> Summary:
+def refresh(live: Live, ids: Collection[str], patience: float, rebuild: bool) -> Summary:
     """Fetching is under the writer's lock, so that the last to fetch is also the last to write."""
     with closing((remote := synced_site(live.folder.path)).client):
         remote.client.patience = patience
         with live.writing() as forum, closing(Ledger.open(live.folder.path)) as ledger:
             Fetcher(remote, ledger).fetch(ids)
-            return growth.keep_up(live.folder, forum, _apply(live.folder, forum, ledger))
+            summary = _apply(live.folder, forum, ledger)
+            return growth.keep_up(live.folder, forum, summary) if rebuild else summary
 
 
 def synced_site(path: StrPath) -> Site:
@@ -211,7 +212,7 @@ def _first_build(folder: Folder, ledger: Ledger, named: dict[str, Any]) -> Summa
     ids, links = ledger.pending_ids(turn, removed=False), ledger.links() or None
     with folder.building():
         questions = ledger.pending_questions(turn)
-        summary = writing.build_from(
+        summary = building.build_from(
             folder, questions, links, ReadOptions(), named, may_be_empty=True
         )
     with closing(Forum.open(folder)) as forum:

@@ -33,13 +33,6 @@ DENIED = 0.025
 COPY = 1.0
 
 
-class WithoutEncoder(Pools):
-    """Spares a second build of each forum."""
-
-    def measure(self, query):
-        return super().measure(replace(query, profile=replace(query.profile, encoded=b"")))
-
-
 @dataclass(frozen=True)
 class Period:
     lessons: Lessons
@@ -56,9 +49,9 @@ def training_period(name, encoder):
     times = {question: time for question, time in whole.times.items() if time < end}
     links = [k for k in forum.store.links.all() if not k.created or time_of(k.created) < end]
     gold = dict(list(gold_of(times, links, whole.relevant).items())[-MOST_FROM_ONE_FORUM:])
-    if not encoder:
+    if not encoder:  # This spares a second build of each forum.
         forum.profiler = replace(forum.profiler, encoder=None)
-    pools = training.pools_of(forum) if encoder else WithoutEncoder(forum, 0.0)
+    pools = training.pools_of(forum)
     newest = pools.of(list(times)[-training.NEWEST :], "whole", name)
     lessons = replace(whole, times=times, gold=gold, linked=gold)
     return Period(lessons, pools, training.time_matters(newest, times))

@@ -11,9 +11,11 @@ from dataclasses import replace
 from operator import attrgetter
 from types import EllipsisType
 
+from indexer.batches import batched
 from indexer.engines.interface import Document, Search
 from indexer.errors import AskalikeError, ReviewConflictError, UnknownQuestionError
 from indexer.records import Link, Question, Review
+from indexer.storage.baseline import Baseline
 from indexer.storage.columns import columns_of, time_of
 from indexer.storage.forum import Forum
 from indexer.storage.replies import profiled
@@ -22,6 +24,7 @@ from indexer.storage.store import Entry
 
 # The verdict that a moderator saw on a pair: None for none, or `...` if any may be replaced.
 Seen = bool | EllipsisType | None
+CHANGES_AT_ONCE = 1000
 _log = logging.getLogger("askalike")
 
 
@@ -123,26 +126,38 @@ def remove_stored(forum: Forum, ids: Collection[str]) -> int:
     return len(stored)
 
 
+def carry_over(baseline: Baseline, forum: Forum) -> None:
+    """Make in a new generation the changes that the old one has had since the last call."""
+    changes, store = baseline.advance(), forum.store
+    remove_stored(forum, changes.removed)
+    for ids in batched(changes.written, CHANGES_AT_ONCE):
+        found = baseline.store.questions(ids, with_replies=True)
+        put(forum, [Staged(found[id]) for id in ids if id in found], (), Counter())
+    with store.database.transaction(write=True):
+        store.links.delete_pairs(changes.unlinked)
+        if new_links := store.links.add(changes.links, Counter()):
+            store.set_fact("new_links", store.fact("new_links") + new_links)
+        store.reviews.delete_pairs(changes.withdrawn)
+        for review in changes.reviews:
+            store.reviews.put(review)
+
+
 def _indexed(
     forum: Forum, questions: Sequence[Question], old: dict[str, Entry], stored: dict[str, Question]
 ) -> list[Entry]:
     """Give the questions new rows, and hand those to the engine as stray."""
     store = forum.store
     hidden = [forum.profiler.giveaways.hide(question) for question in questions]
-    encoded = None
-    if encoder := forum.profiler.encoder:
-        known = {
-            q.id: old[q.id].profile.encoded
-            for q in questions
-            if (was := stored.get(q.id)) and q.id in old
-            if (q.title, q.body) == (was.title, was.body)
-        }
-        fresh = iter(encoder.encode([question for question in hidden if question.id not in known]))
-        encoded = [known.get(question.id) or next(fresh) for question in questions]
+    known = [
+        old[q.id].profile.encoded
+        if (was := stored.get(q.id)) and q.id in old and (q.title, q.body) == (was.title, was.body)
+        else None
+        for q in questions
+    ]
     first_row, times = store.fact("next_row"), _times(forum, questions, old)
     entries = [
         Entry(first_row + at, questions[at].id, times[at], profile)
-        for at, profile in enumerate(forum.profiler.profile(hidden, encoded))
+        for at, profile in enumerate(forum.profiler.profile(hidden, known))
     ]
     with store.database.transaction(write=True):
         store.set_fact("next_row", first_row + len(entries))

@@ -38,6 +38,9 @@ vectors = click.option(
 label = click.option(
     "--label", metavar="NAME", help="Also put this label on an issue that gets a comment."
 )
+dask = click.option(
+    "--dask", metavar="ADDRESS", help="A Dask scheduler, whose workers clean, profile and encode."
+)
 seed = click.option("--seed", default=0, show_default=True, help="The same seed, the same result.")
 encoding = click.option("--encoding", metavar="NAME", help="Of files that are not Unicode.")
 false_alarms = click.option(

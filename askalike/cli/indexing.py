@@ -20,6 +20,7 @@ from askalike.cli.terminal import counted, one_line, say, say_json, say_table
 @flags.language
 @flags.vectors
 @flags.seed
+@flags.dask
 @flags.reading
 @flags.server
 @flags.as_json
@@ -36,7 +37,8 @@ def index(sources: tuple[str, ...], folder: str | None, as_json: bool, **values:
         return
     if folder is None:
         raise click.UsageError("Missing option '--index'.")
-    chosen = {name: values[name] for name in ("links", "encoder", "language", "vectors", "seed")}
+    named = ("links", "encoder", "language", "vectors", "seed", "dask")
+    chosen = {name: values[name] for name in named}
     if click.get_current_context().get_parameter_source("seed") == ParameterSource.DEFAULT:
         del chosen["seed"]
     server = flags.server_of(values)
@@ -91,6 +93,7 @@ def say_changes(summary: "askalike.Summary", as_json: bool) -> None:
 @click.option("--encoder", metavar="NAME|FOLDER|none", help="Change the sentence encoder.")
 @click.option("--language", metavar="NAME", help="Change the language.")
 @click.option("--embedded", is_flag=True, help="Move from a server to the embedded engine.")
+@flags.dask
 @flags.server
 @flags.as_json
 def rebuild(
@@ -110,7 +113,11 @@ def rebuild(
         raise click.UsageError("Give --embedded or --elasticsearch, not both.")
     with askalike.Index.open(folder, progress=True) as opened:
         summary = opened.rebuild(
-            encoder=encoder, language=language, elasticsearch=server, embedded=embedded
+            encoder=encoder,
+            language=language,
+            elasticsearch=server,
+            embedded=embedded,
+            dask=values["dask"],
         )
         _say_built(opened, summary, as_json)
 

@@ -38,11 +38,18 @@ from askalike.server.settings import ServeSettings
     help="A name that a proxy passes on in the Host header. Repeatable.",
 )
 @click.option(
+    "--processes",
+    type=click.IntRange(1, 64),
+    default=ServeSettings.processes,
+    show_default=True,
+    help="Processes that search. Give one for each core.",
+)
+@click.option(
     "--workers",
     type=click.IntRange(1, 64),
     default=ServeSettings.workers,
     show_default=True,
-    help="Searches that run at once.",
+    help="Searches taken on at once, for each process.",
 )
 @click.option(
     "--queue",

@@ -6,6 +6,7 @@ neither a repeat nor the order of arrival matters.
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import closing
 
 from askalike import AskalikeError, EngineError, Index, IndexBusyError, syncing
@@ -16,7 +17,7 @@ from askalike.server.settings import ServeSettings
 from indexer.sources.sites.client import RateLimitError, SiteError
 from indexer.sources.sites.interface import Site
 
-# About an hour in all, which outlasts a rebuild.
+# About an hour in all, which outlasts a long training.
 PAUSES = (1, 2, 5, 15, 30, *[60] * 5, *[300] * 12)
 _MOST_WAITING = 10_000
 _GRACE_SECONDS = 10
@@ -33,9 +34,9 @@ def hooked_site(index: Index, settings: ServeSettings) -> Site:
 class Deliveries:
     """Only the event loop's thread uses this object."""
 
-    def __init__(self, index: Index, settings: ServeSettings) -> None:
+    def __init__(self, index: Index, settings: ServeSettings, added: Callable[[], None]) -> None:
         self.site = hooked_site(index, settings)
-        self._index, self._settings = index, settings
+        self._index, self._settings, self._added = index, settings, added
         self._turn = asyncio.Lock()
         self._limited_until = 0.0
         self._waiting: set[asyncio.Task[str | None]] = set()
@@ -80,7 +81,8 @@ class Deliveries:
 
     def _act(self, event: Event) -> str:
         # A rate limit is not waited out here, where that would hold up every other write.
-        summary = self._index.refresh([event.id or ""], patience=0)
+        summary = self._index.refresh([event.id or ""], patience=0, rebuild=False)
+        self._added()
         changes = (word for word in ("added", "replaced", "removed") if getattr(summary, word))
         done = f"Question {event.id}: {next(changes, 'unchanged')}."
         if not self._settings.comment:

@@ -8,5 +8,8 @@ HITS = 100
 TAGS = 1000
 DOCUMENTS = 1000
 SWEPT_QUESTIONS = 200
-CONNECTIONS = 1000
+CONNECTIONS = 3000
+# A client has so long to send a request or to read a reply, and longer for a large one.
+IDLE_SECONDS = 10
+SLOWEST_BYTES_A_SECOND = 50_000
 LISTED_REVIEWS = 1000

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException as AnyRefusal
+from starlette.requests import ClientDisconnect
 
 from askalike import (
     AskalikeError,
@@ -62,6 +63,10 @@ def explain_failures(app: FastAPI, index: Index) -> None:
     @app.exception_handler(AnyRefusal)
     async def refused(_: Request, refusal: AnyRefusal) -> Json:
         return reply_to(refusal)
+
+    @app.exception_handler(ClientDisconnect)
+    async def unheard(_: Request, __: ClientDisconnect) -> Json:
+        return Json({"detail": "The request's body did not arrive."}, 400)
 
     @app.exception_handler(AskalikeError)
     async def failed(_: Request, error: AskalikeError) -> Json:

@@ -13,6 +13,7 @@ import uvicorn
 from askalike import AskalikeError, Index
 from askalike.server import limits
 from askalike.server.app import create_app
+from askalike.server.connections import impatient_protocol
 from askalike.server.deliveries import hooked_site
 from askalike.server.settings import ServeSettings
 
@@ -35,14 +36,13 @@ def serve(index: Index, settings: ServeSettings, announce: Callable[[str], None]
 def server_for(index: Index, settings: ServeSettings) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(index, settings),
-        # Unlike httptools, h11 limits the size of a request's headers.
-        http="h11",
+        http=impatient_protocol(),
         ws="none",
         lifespan="on",
         log_level="info" if settings.access_log else "warning",
         access_log=settings.access_log,
         server_header=False,
-        limit_concurrency=limits.CONNECTIONS,
+        limit_concurrency=limits.CONNECTIONS + 1,
         timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     return uvicorn.Server(config)

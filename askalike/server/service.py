@@ -4,16 +4,20 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from askalike import EngineError, Index
+from askalike import EngineError, Index, Link, Summary
 from askalike.server.deliveries import Deliveries
 from askalike.server.lanes import Lane
+from askalike.server.processes import Processes
 from askalike.server.settings import ServeSettings
+from askalike.server.upkeep import Upkeep
 from askalike.server.watch import Watch
+from indexer.sources import Record
 
 T = TypeVar("T")
 
@@ -25,16 +29,26 @@ class Service:
         self.index = index
         self.settings = settings
         self.watch = Watch(index)
-        self.searches = Lane("searches", settings.workers, settings.queue)
-        self.batches = Lane("batches", settings.workers, settings.queue)
+        workers = settings.workers * settings.processes
+        self.searches = Lane("searches", workers, settings.queue)
+        self.batches = Lane("batches", workers, settings.queue)
         self.writes = Lane("writes", 1, settings.queue)
         self.lanes = (self.searches, self.batches, self.writes)
-        self.deliveries = Deliveries(index, settings) if settings.webhook_secret else None
+        self._processes = {
+            lane: Processes(index.path, settings.processes)
+            for lane in (self.searches, self.batches)
+            if settings.processes > 1
+        }
+        self._upkeep = Upkeep(index._live)
+        self.deliveries = None
+        if settings.webhook_secret:
+            self.deliveries = Deliveries(index, settings, self._upkeep.start_if_due)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         watching = asyncio.create_task(self.watch.keep())
         try:
+            await asyncio.to_thread(self.heavy(self.searches, Index.models))
             await self.watch.has_looked.wait()
             yield
         finally:
@@ -43,6 +57,23 @@ class Service:
                 await self.deliveries.close()
             for lane in self.lanes:
                 lane.close()
+            for processes in self._processes.values():
+                processes.close()
+            self._upkeep.close()
+
+    def heavy(self, lane: Lane, work: Callable[[Index], T]) -> Callable[[], T]:
+        """A job for the lane, which one of its processes does if it has any."""
+        processes = self._processes.get(lane)
+        return partial(processes.run, work) if processes else partial(work, self.index)
+
+    async def search(self, lane: Lane, work: Callable[[Index], T]) -> T:
+        return await self.with_engine(lane, self.heavy(lane, work))
+
+    def add(self, record: Record | Link) -> Summary:
+        """For the lane of writes."""
+        summary = self.index.add([record], rebuild=False)
+        self._upkeep.start_if_due()
+        return summary
 
     async def with_engine(self, lane: Lane, work: Callable[[], T]) -> T:
         """Run work that needs the search engine, and give up as soon as that is down."""

@@ -12,9 +12,9 @@ _LOOPBACK = frozenset({"127.0.0.1", "::1", "localhost"})
 
 @dataclass(frozen=True, kw_only=True)
 class ServeSettings:
-    """`workers` searches run at once, and `queue` more may wait. No `token` means no writes, and
-    no `read_token` means that anybody may read. `comment` answers a webhook's new question,
-    with `label` and `false_alarms` as in `Index.comment`.
+    """`workers` searches are taken on at once for each of the `processes`, and `queue` more may
+    wait. No `token` means no writes, and no `read_token` means that anybody may read. `comment`
+    answers a webhook's new question, with `label` and `false_alarms` as in `Index.comment`.
     """
 
     host: str = "127.0.0.1"
@@ -27,6 +27,7 @@ class ServeSettings:
     false_alarms: float | None = None
     cors_origins: tuple[str, ...] = ()
     allowed_hosts: tuple[str, ...] = ()
+    processes: int = 1
     workers: int = 2
     queue: int = 64
     access_log: bool = False

@@ -5,6 +5,7 @@ import asyncio
 from fastapi import HTTPException
 
 from askalike import AskalikeError, Index, Matches
+from askalike.server.processes import WARMING
 from askalike.server.replies import log, try_later
 
 _PAUSE_SECONDS = 2
@@ -48,7 +49,7 @@ class Watch:
 
     async def _probe(self) -> None:
         loop = asyncio.get_running_loop()
-        search = loop.run_in_executor(None, self._index.related, "askalike health check")
+        search = loop.run_in_executor(None, self._index.related, WARMING)
         if await _lingers(search):
             # Opening a large index is slow, but no outage. `info` waits for all but the engine.
             facts = await asyncio.to_thread(self._index.info)

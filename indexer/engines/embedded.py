@@ -15,7 +15,7 @@ from indexer.engines.segment_files import META_FILE, damaged_files
 from indexer.errors import EngineError
 from indexer.text.language import Language
 
-_WRITER_BYTES = 256_000_000
+_WRITER_BYTES = 64_000_000
 # Ties at the cut are settled by row. Past this many, the order in the index settles them.
 _MOST_TIES = 4096
 # Naming a row to tantivy costs about as much as fetching this many hits.

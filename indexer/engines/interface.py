@@ -14,13 +14,17 @@ from indexer.text.language import Language
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """A question as an engine sees it. `row` is its key, and `time` orders it among the others."""
+    """A question as an engine sees it. `row` is its key, and `time` orders it among the others.
+
+    `stems` is what `stemmed` gives, if that is known.
+    """
 
     row: int
     time: int
     id: str
     title: str
     body: str
+    stems: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +74,8 @@ _TIE = 2e-6
 
 def stemmed(document: Document, language: Language) -> str:
     """The text that is indexed: the document's stems, with spaces between them."""
+    if document.stems is not None:
+        return document.stems
     return " ".join(language.stems(document.title) * TITLE_WEIGHT + language.stems(document.body))
 
 

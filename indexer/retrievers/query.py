@@ -141,7 +141,7 @@ def _queries(
 ) -> list[Query]:
     """`known` are the encoder's vectors, where they are stored."""
     hidden = list(map(profiler.giveaways.hide, questions))
-    if profiler.encoder and not profiler.encoder.is_symmetric:
+    if not (profiler.encoder and profiler.encoder.is_symmetric):
         known = [None] * len(questions)
     completions = [
         profiler.completion(each) if question.title[-1:].isalpha() else None

@@ -27,7 +27,7 @@ from indexer.sources.formats.states import closing_time, is_solved
 from indexer.sources.gaps import Gaps
 from indexer.sources.layout import Columns, Layout
 from indexer.sources.options import ReadOptions
-from indexer.text.markup import Markup, plain_text
+from indexer.text.markup import Markup
 
 _FOOTER = re.compile(r"\W+|(?:(?:grand )?totals?|sum|count|generated|exported)\b.*", re.IGNORECASE)
 _UNRELATED = "pairs marked as unrelated"
@@ -43,6 +43,7 @@ class Record:
     A question that comes from an index is `placed` at its time there, even if it has no date.
     `unstated` names the fields of a question that its source does not give: they keep their
     stored values. A reply that comes apart from its question names it in `reply_to`.
+    With a `markup`, the bodies have yet to be `cleaned` of it.
     """
 
     item: Question | Link | Reply | Review
@@ -51,6 +52,7 @@ class Record:
     unstated: frozenset[str] = frozenset()
     reply_to: str | None = None
     source: str = ""
+    markup: Markup | None = None
 
 
 class UnknownTableError(AskalikeError):
@@ -149,8 +151,9 @@ class Conversion:
                 if (own_id := str(cells.get("id"))) in self._accepted:
                     self._accepted.remove(own_id)
                     given[0]["accepted"] = True
-            for reply in self._replies(given, layout.format.markup, layout):
-                yield Record(reply, row.place, reply_to=self.rename(to_id(parent)))
+            for reply in self._replies(given, layout):
+                question_id = self.rename(to_id(parent))
+                yield Record(reply, row.place, reply_to=question_id, markup=layout.format.markup)
 
     def _question_and_links(
         self, cells: Cells, columns: Columns, layout: Layout, place: str
@@ -173,18 +176,18 @@ class Conversion:
         question = Question(
             self.rename(own_id),
             title,
-            plain_text(body, markup) if markup else body,
+            body,
             to_tags(cells[key] for key in columns.tags),
             created,
             self._address(found.get("url"), own_id, layout),
             closing_time(found.get("closed"), found.get("state"), layout.date_order),
             to_name(named(found.get("category")), "category") or None,
             accepted or is_solved(found.get("solved"), found.get("resolution"), found.get("state")),
-            self._replies(replies or [], markup, layout),
+            self._replies(replies or [], layout),
             plain=True,
         )
         unstated = _unstated(question, found, replies is not None)
-        yield Record(question, place, unstated=unstated, source=self.name)
+        yield Record(question, place, unstated=unstated, source=self.name, markup=markup)
         links = []
         if not is_missing(original := found.get("duplicate_of", "")):
             if kind := own_kind(cells):
@@ -205,13 +208,9 @@ class Conversion:
             self.reading.tally.left_out["URLs that don't start with http (see --base-url)"] += 1
         return url
 
-    def _replies(
-        self, given: list[Cells], markup: Markup | None, layout: Layout
-    ) -> tuple[Reply, ...]:
+    def _replies(self, given: list[Cells], layout: Layout) -> tuple[Reply, ...]:
         """Oldest first."""
-        replies = [
-            to_reply(reply, markup, layout.date_order) for reply in given if not is_our_own(reply)
-        ]
+        replies = [to_reply(reply, layout.date_order) for reply in given if not is_our_own(reply)]
         if undated := replies.count(None):
             self.reading.tally.left_out["replies with no date"] += undated
         return tuple(sorted(filter(None, replies), key=lambda reply: reply.created))

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from indexer.errors import AskalikeError
 from indexer.records import Link, Question, Review
 from indexer.sources import formats
+from indexer.sources.cleaning import cleaned
 from indexer.sources.conversion import Conversion, Record, UnknownTableError, is_web_address
 from indexer.sources.files import CONTAINERS, file_rows, is_mailbox
 from indexer.sources.files.columns import FIELDS, HEADER_NAMES
@@ -48,6 +49,17 @@ def read_sources(
     with_answers: bool = False,
 ) -> Iterator[Record]:
     """The sources' questions and links in their order, and then the tables of links."""
+    for record in read_with_markup(sources, links, options, tally, with_answers):
+        yield cleaned(record)
+
+
+def read_with_markup(
+    sources: Sequence[Source],
+    links: Sequence[Source],
+    options: ReadOptions,
+    tally: Tally,
+    with_answers: bool,
+) -> Iterator[Record]:
     _check(options)
     chosen = {column_key(name) for name in options.columns.values()} - {""}
     known = formats.BY_NAME.values()

@@ -6,8 +6,10 @@ A build fills a new generation beside the current one, then replaces the pointer
 import json
 import re
 import secrets
+import shutil
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -15,7 +17,7 @@ from zlib import crc32
 
 from indexer.errors import AskalikeError, IndexBusyError
 from indexer.storage.confinement import check_confined
-from indexer.storage.files import draft_of, flush, replace_text
+from indexer.storage.files import draft_of, flush, flush_all, replace_text
 
 FORMAT = 2
 POINTER_FILE = "askalike.json"
@@ -66,9 +68,11 @@ class Pointer:
         return crc32(f"{self.owner} {self.generation}".encode())
 
 
-_LOCK = "writer.lock"
-# Long enough to outwait a single addition, as a server makes them.
-_WAIT_SECONDS = 1
+_LOCK, _MARK = "writer.lock", "build.lock"
+# Long enough to outwait a single addition, as a server makes them, and one on a busy server.
+_WAIT_SECONDS, _WAIT_TO_BUILD = 1, 5
+# A build takes the lock at its start and at its end, and is worth waiting for.
+_WAIT_FOR_A_BUILD = 120
 # A folder with only these counts as empty. The last two come with a new volume and with a Mac.
 _NO_CONTENT = {_LOCK, draft_of(Path(POINTER_FILE)).name, "lost+found", ".DS_Store"}
 
@@ -79,6 +83,8 @@ class Folder:
         self.models = path / "models"
         self.staging = path / "staging.sqlite"
         self.resume = path / "resume.sqlite"
+        self._threads = threading.Lock()
+        self._own = threading.local()
 
     def pointer(self) -> Pointer:
         return Pointer.read(self.path)
@@ -93,11 +99,56 @@ class Folder:
         return self.path / generation
 
     @contextmanager
-    def writing(self, wait: bool = True) -> Iterator[None]:
-        """Hold the one writer's lock, which the system releases if the process dies."""
+    def writing(self, wait: bool = True, to_build: bool = False) -> Iterator[None]:
+        """Hold the one writer's lock, which the system releases if the process dies.
+
+        This object's threads take turns. Any other writer is refused.
+        """
         self.pointer()
-        with self._locked(_WAIT_SECONDS if wait else 0):
+        with self._locked(_WAIT_TO_BUILD if to_build else _WAIT_SECONDS if wait else 0):
             yield
+
+    @contextmanager
+    def unlocked(self) -> Iterator[None]:
+        """While `marked`, let other writers in. Then wait for the lock as long as it takes."""
+        scratch, self._own.scratch = self._own.scratch, None
+        self._unlock()
+        try:
+            yield
+        finally:
+            self._own.scratch = scratch
+            self._lock(-1)
+
+    def is_held(self) -> bool:
+        """By this thread."""
+        return hasattr(self._own, "held")
+
+    @contextmanager
+    def marked(self) -> Iterator[Path]:
+        """A scratch folder, which shows that a build is under way. The caller holds the lock."""
+        from filelock import FileLock
+
+        if self.is_being_built():
+            raise self._busy()
+        scratch = self._own.scratch = self.new_generation()
+        try:
+            with FileLock(scratch / _MARK):
+                yield scratch
+        finally:
+            self._own.scratch = None
+            shutil.rmtree(scratch, ignore_errors=True)
+
+    def is_being_built(self) -> bool:
+        """By another thread or process. The caller holds the lock."""
+        from filelock import FileLock, Timeout
+
+        try:
+            for scratch in self._others():
+                if (scratch / _MARK).exists():
+                    FileLock(scratch / _MARK).acquire(0).lock.release()
+        except Timeout:
+            return True
+        return False
 
     @contextmanager
     def building(self) -> Iterator[None]:
@@ -106,7 +157,8 @@ class Folder:
         if existed:
             self._refuse_if_foreign()
         self.path.mkdir(parents=True, exist_ok=True)
-        with self._locked():
+        is_built = self._content() > {POINTER_FILE}
+        with self._locked(_WAIT_TO_BUILD if is_built else _WAIT_SECONDS):
             is_new = POINTER_FILE not in self._content()
             try:
                 if is_new:
@@ -128,31 +180,60 @@ class Folder:
         if pointer.generation is None:
             # A leftover tells the next writer to move the server's alias, should this one die.
             self.new_generation()
-        for path in [*generation.rglob("*"), generation, self.path]:
-            flush(path)
+        flush_all(generation)
+        flush(self.path)
         replace(pointer, generation=generation.name).write(self.path)
 
     def leftovers(self) -> list[Path]:
         """Generations that were replaced, or never finished."""
         current = self.pointer().generation
-        generations = set(filter(TOKEN.fullmatch, self._content()))
-        if current and current not in generations:
+        if current and current not in self._content():
             return []  # The pointer is wrong, so any of them may be the index.
-        return [self.path / name for name in generations - {current}]
+        return [] if self.is_being_built() else [p for p in self._others() if p.name != current]
+
+    def _others(self) -> list[Path]:
+        """The generations and scratch folders, but for this thread's own scratch."""
+        paths = (self.path / name for name in filter(TOKEN.fullmatch, self._content()))
+        return [path for path in paths if path != getattr(self._own, "scratch", None)]
 
     @contextmanager
-    def _locked(self, seconds: float = _WAIT_SECONDS) -> Iterator[None]:
-        from filelock import FileLock, Timeout
-
+    def _locked(self, seconds: float) -> Iterator[None]:
         check_confined(self.path)
         try:
-            held = FileLock(self.path / _LOCK).acquire(seconds, poll_interval=0.01)
-        except Timeout:
-            raise IndexBusyError(
-                f"Another askalike is writing to {self.path}. Try again when it has finished."
-            ) from None
-        with held:
+            self._lock(seconds)
+        except IndexBusyError:
+            is_marked = any((path / _MARK).exists() for path in self._others())
+            if not (seconds and is_marked and self.pointer().generation):
+                raise
+            self._lock(_WAIT_FOR_A_BUILD)
+        try:
             yield
+        finally:
+            self._unlock()
+
+    def _lock(self, seconds: float) -> None:
+        from filelock import FileLock, Timeout
+
+        with ExitStack() as stack:
+            if not self._threads.acquire(blocking=bool(seconds)):
+                raise self._busy()
+            stack.callback(self._threads.release)
+            try:
+                stack.enter_context(
+                    FileLock(self.path / _LOCK).acquire(seconds, poll_interval=0.01)
+                )
+            except Timeout:
+                raise self._busy() from None
+            self._own.held = stack.pop_all()
+
+    def _unlock(self) -> None:
+        if held := vars(self._own).pop("held", None):
+            held.close()
+
+    def _busy(self) -> IndexBusyError:
+        return IndexBusyError(
+            f"Another askalike is writing to {self.path}. Try again when it has finished."
+        )
 
     def _content(self) -> set[str]:
         return {path.name for path in self.path.iterdir()} - _NO_CONTENT

@@ -6,6 +6,7 @@ from dataclasses import replace
 from zlib import crc32
 
 from indexer.errors import counted, some
+from indexer.storage.baseline import Baseline
 from indexer.storage.store import Store
 
 # The highest id that is only the number of a row in a source without ids, or 0.
@@ -16,29 +17,38 @@ _BATCH = 2048
 
 def mark_row_numbers(store: Store) -> None:
     """Call when a source had no ids."""
-    store.set_fact(_ROW_NUMBERS, max(map(_number, store.times()), default=0))
+    batches = store.database.batches("SELECT id FROM questions", _BATCH)
+    store.set_fact(_ROW_NUMBERS, max((_number(id) for b in batches for (id,) in b), default=0))
 
 
-def inherit_all(old: Store, new: Store) -> list[str]:
+def has_row_numbers(store: Store) -> bool:
+    return bool(store.fact(_ROW_NUMBERS))
+
+
+def inherit_all(old: Baseline, new: Store) -> list[str]:
     """For a generation that was built from the old one, and so lacks nothing."""
-    new.reviews.add(old.reviews.all())
-    new.set_fact(_ROW_NUMBERS, old.fact(_ROW_NUMBERS))
+    new.reviews.add(old.reviews)
+    new.set_fact(_ROW_NUMBERS, old.store.fact(_ROW_NUMBERS))
     return []
 
 
-def inherit(old: Store, new: Store) -> list[str]:
+def inherit(old: Baseline, new: Store) -> list[str]:
     """Move the reviews on to a generation built from other sources. Returns notes for the user.
 
     A row's number names another question in another file, so there a review follows the text.
     """
-    highest = max(old.fact(_ROW_NUMBERS), new.fact(_ROW_NUMBERS))
-    old_ids, new_ids = old.times(), new.times()
-    moved = _followed(old, new) if highest else {}
+    highest = max(old.store.fact(_ROW_NUMBERS), new.fact(_ROW_NUMBERS))
+    moved = _followed(old.store, new) if highest else {}
 
     def successor(question_id: str) -> str | None:
         return moved.get(question_id) if 0 < _number(question_id) <= highest else question_id
 
-    reviews = old.reviews.all()
+    def dropped() -> Iterator[str]:
+        for ids in old.times():
+            stored = new.titles(list(filter(None, map(successor, ids))))
+            yield from (each for each in ids if successor(each) not in stored)
+
+    reviews = old.reviews
     kept = [
         replace(review, id=one, related_id=other)
         for review in reviews
@@ -46,10 +56,10 @@ def inherit(old: Store, new: Store) -> list[str]:
     ]
     new.reviews.add(kept)
     pairs = {frozenset((link.id, link.related_id)) for link in new.links.all()}
-    old_pairs = {(link.id, link.related_id) for link in old.links.all()}
+    old_pairs = {(link.id, link.related_id) for link in old.links}
     return list(
         _notes(
-            questions=[each for each in old_ids if successor(each) not in new_ids],
+            questions=list(dropped()),
             links=sum(frozenset(map(successor, pair)) not in pairs for pair in old_pairs),
             reviews=len(reviews) - len(kept),
             waiting=new.reviews.counts()["waiting"],

@@ -27,10 +27,13 @@ class EncoderCache:
         rows = zip(map(self._digest, questions), vectors, strict=True)
         self._database.each("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
 
-    def encode(self, questions: Sequence[Question]) -> list[bytes]:
+    def find(self, questions: Sequence[Question]) -> list[bytes | None]:
         statement = "SELECT encoded FROM vectors WHERE digest = ?"
         with self._database.transaction():
-            kept = [self._database.value(statement, self._digest(q)) for q in questions]
+            return [self._database.value(statement, self._digest(q)) or None for q in questions]
+
+    def encode(self, questions: Sequence[Question]) -> list[bytes]:
+        kept = self.find(questions)
         missing = [question for question, found in zip(questions, kept, strict=True) if not found]
         vectors = self._encoder.encode(missing)
         self.keep(missing, vectors)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -30,6 +31,7 @@ from indexer.vectors.profile import Profile
 _BATCH = 2048
 
 _ENTRIES = "SELECT row, id, time, title, words, encoded, bag FROM profiles"
+_ROWS_OF_IDS = f"row IN (SELECT row FROM questions WHERE id {LISTED})"
 _WITH_STATES = "questions LEFT JOIN (SELECT row, closed, category, solved FROM states) USING (row)"
 # What each table's checksum covers, and which of that is text.
 _CHECKED = {
@@ -180,7 +182,8 @@ class Store:
 
     def times(self) -> dict[str, int]:
         """Every question's time, oldest first."""
-        return dict(self.database.all("SELECT id, time FROM questions ORDER BY time, row"))
+        batches = self.database.batches("SELECT id, time FROM questions ORDER BY time, row", _BATCH)
+        return dict(chain.from_iterable(batches))
 
     def newest_ids(self, most: int | None, skipping: int) -> list[str]:
         statement = "SELECT id FROM questions ORDER BY time DESC, row DESC LIMIT ? OFFSET ?"
@@ -198,7 +201,7 @@ class Store:
         return {row[0]: _entry(row) for row in found}
 
     def entries_by_id(self, ids: Collection[str]) -> dict[str, Entry]:
-        statement = f"{_ENTRIES} WHERE row IN (SELECT row FROM questions WHERE id {LISTED})"
+        statement = f"{_ENTRIES} WHERE {_ROWS_OF_IDS}"
         return {row[1]: _entry(row) for row in self.database.all(statement, listed(ids))}
 
     def entries_from(self, first_row: int) -> Iterator[list[Entry]]:
@@ -233,10 +236,11 @@ class Store:
         content = ", ".join(f"CAST({column} AS BLOB)" for column in columns.split(", "))
         types = ", ".join(f"typeof({column})" for column in texts.split(", "))
         statement = f"SELECT id, 'blob' IN ({types}), checksum, {content} FROM {table}"
+        named = _ROWS_OF_IDS if table == "profiles" else f"id {LISTED}"
         batches = (
             self.database.batches(statement, _BATCH)
             if among is None
-            else [self.database.all(f"{statement} WHERE id {LISTED}", listed(among))]
+            else [self.database.all(f"{statement} WHERE {named}", listed(among))]
         )
         return [
             str(row[0])

@@ -67,10 +67,15 @@ class Spellings:
         return self.text.tobytes().decode(errors="replace").split("\n")[: len(self.uses)]
 
 
-def count_words(uses: Counter[str], texts: Iterable[str], language: Language) -> None:
-    """Count each text's words once, in bounded memory."""
-    for text in texts:
-        uses.update([word for word in dict.fromkeys(language.words(text)) if word.isalpha()])
+def uses_in(texts: Iterable[str], language: Language) -> Counter[str]:
+    """Each text's words count once."""
+    words = (word for text in texts for word in dict.fromkeys(language.words(text)))
+    return Counter(filter(str.isalpha, words))
+
+
+def add_uses(uses: Counter[str], more: Counter[str]) -> None:
+    """In bounded memory."""
+    uses.update(more)
     if len(uses) > 4 * _MOST_WORDS:
         for word, _ in uses.most_common()[2 * _MOST_WORDS :]:
             del uses[word]

@@ -47,6 +47,10 @@ class Language:
         self.has_stemmer = self.name not in _UNSTEMMED.values()
         self._analysis = _analysis(self.name, version)
 
+    def __reduce__(self) -> tuple[type["Language"], tuple[str, int]]:
+        """For the journey to a worker."""
+        return Language, (self.name, self.version)
+
     def words(self, text: str) -> list[str]:
         """Lower-case words, without stop words. Unspaced scripts become character pairs."""
         return self._analysis.words(text)

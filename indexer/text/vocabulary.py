@@ -38,6 +38,37 @@ class Text:
             terms_of([f"#{tag}" for tag in dict.fromkeys(question.tags)]),
         )
 
+    @classmethod
+    def unpacked(cls, *parts: bytes) -> Self:
+        return cls(*(np.frombuffer(part, np.uint32) for part in parts))
+
+    def packed(self) -> tuple[bytes, bytes, bytes]:
+        return self.title.tobytes(), self.body.tobytes(), self.tags.tobytes()
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """Of so many `questions`: how many hold each of the `terms`, and their lengths in all."""
+
+    terms: Terms
+    holders: NDArray[np.int64]
+    questions: int = 0
+    title_length: int = 0
+    body_length: int = 0
+
+    @classmethod
+    def of(cls, texts: Sequence[Text]) -> Self:
+        terms, holders = np.unique(_held_terms(texts), return_counts=True)
+        titles, bodies = sum(len(t.title) for t in texts), sum(len(t.body) for t in texts)
+        return cls(terms, holders, len(texts), titles, bodies)
+
+    @classmethod
+    def merged(cls, parts: Sequence[Self]) -> Self:
+        terms, places = np.unique(np.concatenate([p.terms for p in parts]), return_inverse=True)
+        holders = np.bincount(places, np.concatenate([p.holders for p in parts]), len(terms))
+        sums = np.sum([(p.questions, p.title_length, p.body_length) for p in parts], 0).tolist()
+        return cls(terms, holders.astype(np.int64), *sums)
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -50,24 +81,18 @@ class Vocabulary:
     mean_body_length: float
 
     @classmethod
-    def count(cls, batches: Iterable[Sequence[Text]]) -> Self:
-        terms, holders = np.empty(0, np.uint32), np.empty(0, np.int64)
-        waiting: list[Terms] = []
-        questions = title_length = body_length = 0
-        for texts in batches:
-            questions += len(texts)
-            title_length += sum(len(text.title) for text in texts)
-            body_length += sum(len(text.body) for text in texts)
-            waiting.append(_held_terms(texts))
+    def count(cls, batches: Iterable[Holdings]) -> Self:
+        parts, waiting = [Holdings(np.empty(0, np.uint32), np.empty(0, np.int64))], 0
+        for batch in batches:
+            parts.append(batch)
+            waiting += len(batch.terms)
             # Merging only when as much is waiting as is merged keeps the work linear.
-            if sum(map(len, waiting)) > len(terms):
-                terms, holders = _merged(terms, holders, waiting)
-                waiting = []
-        terms, holders = _merged(terms, holders, waiting)
-        shared, each = holders > 1, max(questions, 1)
-        return cls(
-            terms[shared], holders[shared], questions, title_length / each, body_length / each
-        )
+            if waiting > len(parts[0].terms):
+                parts, waiting = [Holdings.merged(parts)], 0
+        whole = Holdings.merged(parts)
+        shared, each = whole.holders > 1, max(whole.questions, 1)
+        lengths = whole.title_length / each, whole.body_length / each
+        return cls(whole.terms[shared], whole.holders[shared], whole.questions, *lengths)
 
     def holding(self, terms: Terms) -> NDArray[np.int64]:
         """How many questions hold each term. An unknown term counts as held by one."""
@@ -105,11 +130,3 @@ def _held_terms(texts: Sequence[Text]) -> Terms:
     owners = np.repeat(np.arange(len(parts), dtype=np.uint64) // 3, [len(p) for p in parts])
     keys = np.sort(owners << np.uint64(32) | np.concatenate(parts))
     return keys[np.diff(keys, append=np.uint64(2**63)) > 0].astype(np.uint32)
-
-
-def _merged(
-    terms: Terms, holders: NDArray[np.int64], waiting: list[Terms]
-) -> tuple[Terms, NDArray[np.int64]]:
-    merged, places = np.unique(np.concatenate([terms, *waiting]), return_inverse=True)
-    counts = np.concatenate([holders, np.ones(sum(map(len, waiting)), np.int64)])
-    return merged, np.bincount(places, counts, len(merged)).astype(np.int64)

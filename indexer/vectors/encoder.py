@@ -10,6 +10,7 @@ import safetensors.numpy
 
 from indexer.errors import AskalikeError
 from indexer.records import Question
+from indexer.text.gist import gist
 from indexer.vectors import encoder_files, model_files
 from indexer.vectors.head import sentence_vectors
 from indexer.vectors.transformer import CHARACTERS_PER_TOKEN, Transformer
@@ -29,8 +30,8 @@ class Encoder:
         self.fingerprint = fingerprint
 
     @classmethod
-    def install(cls, source: Path, folder: Path) -> Self:
-        return cls(folder, encoder_files.install(source, folder))
+    def install(cls, source: Path, folder: Path, is_brief: bool = False) -> Self:
+        return cls(folder, encoder_files.install(source, folder, is_brief))
 
     @cached_property
     def is_symmetric(self) -> bool:
@@ -66,8 +67,7 @@ class Encoder:
     def _encode(self, questions: Sequence[Question], prompt: str) -> list[bytes]:
         if not questions:
             return []
-        reach = self._settings["tokens"] * CHARACTERS_PER_TOKEN
-        wholes = [f"{question.title} {question.body[:reach]}".strip() for question in questions]
+        wholes = list(map(self._whole, questions))
         titles = [question.title for question in questions]
         places = {text: at for at, text in enumerate(dict.fromkeys(wholes + titles))}
         rows = codes(self._vectors(list(places), self._settings.get(prompt, "")))
@@ -75,6 +75,17 @@ class Encoder:
         return [
             vectors[places[a]] + vectors[places[b]] for a, b in zip(wholes, titles, strict=True)
         ]
+
+    def _whole(self, question: Question) -> str:
+        """A question that fits is always read as it is written."""
+        tokens = self._settings["tokens"]
+        text = f"{question.title} {question.body[: tokens * CHARACTERS_PER_TOKEN]}".strip()
+        if not (self._settings.get("gist") and question.body):
+            return text
+        if len(text.split()) <= tokens and not self._tokens(text).overflowing:
+            return text
+        words = gist(question.body).split()[:tokens]
+        return " ".join([question.title, *words]).strip()
 
     def _vectors(self, texts: list[str], prompt: str) -> Vectors:
         settings, skipped = self._settings, 0

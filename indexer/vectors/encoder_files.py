@@ -14,6 +14,8 @@ from indexer.vectors.model_files import MODEL, TOKENIZER
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 SETTINGS, LAYERS = "encoder.json", "layers.safetensors"
 
+# Of a long question, the default encoder loses nothing by reading so many tokens of its gist.
+_BRIEF = {"tokens": 64, "gist": True}
 _ALIASES = {
     "all-minilm-l6-v2": DEFAULT_ENCODER,
     "sentence-transformers/all-minilm-l6-v2": DEFAULT_ENCODER,
@@ -29,12 +31,22 @@ def locate(name: str) -> Path | None:
     """The folder of the encoder with this name, downloaded if need be. None for `none`."""
     if name.lower() == "none":
         return None
-    name = name if Path(name).is_dir() else _ALIASES.get(name.lower(), name)
-    return model_files.locate(name, "encoder", _OTHER_CHOICES, is_bare=name == DEFAULT_ENCODER)
+    return model_files.locate(_full(name), "encoder", _OTHER_CHOICES, is_bare=is_default(name))
 
 
-def install(source: Path, folder: Path) -> str:
-    """Copy a located encoder, or an installed one, into a new folder, and return its hash."""
+def is_default(name: str) -> bool:
+    return _full(name) == DEFAULT_ENCODER
+
+
+def _full(name: str) -> str:
+    return name if Path(name).is_dir() else _ALIASES.get(name.lower(), name)
+
+
+def install(source: Path, folder: Path, is_brief: bool = False) -> str:
+    """Copy a located encoder, or an installed one, into a new folder, and return its hash.
+
+    An installed one goes on reading as it did, so that its stored vectors hold.
+    """
     export = model_files.export_in(source) or source / MODEL
     folder.mkdir()
     if (source / SETTINGS).is_file():
@@ -42,6 +54,7 @@ def install(source: Path, folder: Path) -> str:
             shutil.copyfile(source / name, folder / name)
     else:
         settings, layers = sentence_config.read(source, export)
+        settings |= _BRIEF if is_brief else {}
         for name in (weights := model_files.weight_files(export)):
             if name in (MODEL, TOKENIZER, SETTINGS, LAYERS) or not export.with_name(name).is_file():
                 raise AskalikeError(f"{export} needs its weights beside it, in {name}.")

@@ -9,6 +9,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from indexer.batches import batched
 from indexer.errors import AskalikeError
 from indexer.vectors.unit import Vectors
 
@@ -19,6 +20,9 @@ _TRIAL_QUERIES = 400
 _POINTS_A_LIST = 40
 # FAISS goes straight to a range of rows, but tests every row against a bitmap.
 _SHORT_RANGE = 1000
+# How the file of an index with empty lists ends.
+_NO_LISTS = b"sprs" + bytes(8)
+_WRITTEN_AT_ONCE = 16
 
 # For each row, whether it is wanted.
 Mask = NDArray[np.bool_]
@@ -32,18 +36,19 @@ def write_index(path: Path, vectors: Callable[[], Iterable[Vectors]], count: int
         sample = _sample(vectors(), max(1, count // (_POINTS_A_LIST * lists)))
     dimensions = sample.shape[1]
     coding = faiss.ScalarQuantizer.QT_8bit_uniform, faiss.METRIC_INNER_PRODUCT
-    if count <= LARGEST_EXACT:
-        index = faiss.IndexScalarQuantizer(dimensions, *coding)
-        # The range must not be empty, even in a forum whose vectors are all zero.
-        index.train(np.concatenate([sample, np.full((1, dimensions), -1e-3, np.float32)]))
-        for batch in vectors():
-            index.add(batch)
-    else:
+    if count > LARGEST_EXACT:
         centres = faiss.IndexFlatIP(dimensions)
         index = faiss.IndexIVFScalarQuantizer(centres, dimensions, lists, *coding, False)
         index.cp.min_points_per_centroid = 1
         index.train(sample)
-        _fill_and_tune(index, vectors(), sample[:: max(1, len(sample) // _TRIAL_QUERIES)])
+        homes = _sort_and_tune(index, vectors(), sample[:: max(1, len(sample) // _TRIAL_QUERIES)])
+        _write_lists(path, index, vectors(), homes)
+        return
+    index = faiss.IndexScalarQuantizer(dimensions, *coding)
+    # The range must not be empty, even in a forum whose vectors are all zero.
+    index.train(np.concatenate([sample, np.full((1, dimensions), -1e-3, np.float32)]))
+    for batch in vectors():
+        index.add(batch)
     with path.open("wb") as file:
         faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
 
@@ -52,22 +57,51 @@ def _sample(batches: Iterable[Vectors], step: int) -> Vectors:
     return np.concatenate([batch[::step].copy() for batch in batches])
 
 
-def _fill_and_tune(index: Any, batches: Iterable[Vectors], queries: Vectors) -> None:
-    """Add the vectors, then probe as few lists as still hold the true nearest ten."""
+def _sort_and_tune(index: Any, batches: Iterable[Vectors], queries: Vectors) -> NDArray[np.int32]:
+    """Each vector's list. The index is set to probe as few as still hold the true nearest ten."""
     exact = faiss.ResultHeap(len(queries), 11, keep_max=True)
-    homes = []
+    parts = []
     for batch in batches:
         scores, rows = faiss.knn(queries, batch, 11, faiss.METRIC_INNER_PRODUCT)
         exact.add_result(scores, rows + index.ntotal)
-        homes.append(index.quantizer.assign(batch, 1).ravel())
-        ids = np.arange(index.ntotal, index.ntotal + len(batch))
-        index.add_core(len(batch), *map(faiss.swig_ptr, (batch, ids, homes[-1])))
+        parts.append(index.quantizer.assign(batch, 1).ravel().astype(np.int32))
+        index.ntotal += len(batch)
     exact.finalize()
+    homes = np.concatenate(parts)
     # Each query is its own nearest neighbour, which says nothing.
-    wanted = np.concatenate(homes)[exact.I[:, 1:]]
+    wanted = homes[exact.I[:, 1:]]
     visited = index.quantizer.assign(queries, index.nlist).argsort(axis=1)
     needed = np.take_along_axis(visited, wanted, axis=1)[queries.any(axis=1)]
     index.nprobe = int(np.quantile(needed, _RECALL)) + 1 if needed.size else 1
+    return homes
+
+
+def _write_lists(
+    path: Path, index: Any, batches: Iterable[Vectors], homes: NDArray[np.int32]
+) -> None:
+    """The file that FAISS would write, without first holding all of its vectors in memory.
+
+    After its head come the lists' sizes and then, for each list, its codes and its rows.
+    """
+    head = faiss.serialize_index(index).tobytes()
+    if not head.endswith(_NO_LISTS):
+        raise AskalikeError(f"FAISS {faiss.__version__} has a new file format. Upgrade askalike.")
+    sizes, width = np.bincount(homes, minlength=index.nlist), index.code_size
+    head = head.removesuffix(_NO_LISTS) + b"full" + np.array([len(sizes), *sizes], "u8").tobytes()
+    codes_at = len(head) + (sizes.cumsum() - sizes) * (width + 8)
+    rows_at, first = codes_at + sizes * width, 0
+    with path.open("wb") as file:
+        file.write(head)
+        for batch in batched(batches, _WRITTEN_AT_ONCE):
+            codes = np.concatenate([index.sq.compute_codes(vectors) for vectors in batch])
+            own = homes[first : first + len(codes)]
+            order = np.argsort(own, kind="stable").astype(np.int64)
+            for places in np.split(order, np.flatnonzero(np.diff(own[order])) + 1):
+                home = own[places[0]]
+                for ends, part in ((codes_at, codes[places]), (rows_at, places + first)):
+                    file.seek(ends[home])
+                    ends[home] += file.write(part.tobytes())
+            first += len(codes)
 
 
 class MappedIndex:

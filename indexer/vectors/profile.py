@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,23 +11,26 @@ from typing import Any, Self
 import safetensors.numpy
 from numpy.typing import NDArray
 
+from indexer.batches import batched
 from indexer.errors import AskalikeError
 from indexer.progress import step
 from indexer.records import Question
 from indexer.text.bag import Bag, bags_of
 from indexer.text.boilerplate import Boilerplate
-from indexer.text.completion import Completion, Spellings, count_words
+from indexer.text.completion import Completion, Spellings, add_uses, uses_in
 from indexer.text.giveaways import Giveaways
 from indexer.text.language import TEXT_VERSION, Language
 from indexer.text.logs import without_frames
-from indexer.text.vocabulary import Text, Vocabulary
+from indexer.text.vocabulary import Holdings, Text, Vocabulary
 from indexer.vectors.encoder import Encoder
 from indexer.vectors.unit import codes
 from indexer.vectors.word_vectors import WordVectors
 
 ENCODER_FOLDER = "encoder"
 _ARRAYS, _SETTINGS = "words.safetensors", "words.json"
+PROFILER_FILES = (_ARRAYS, _SETTINGS, ENCODER_FOLDER)
 _LARGEST_SAMPLE = 60_000
+_BATCH = 2048
 _SPELT_BODIES = 2_000
 
 
@@ -46,6 +49,36 @@ class Profile:
 
 
 @dataclass(frozen=True)
+class Count:
+    """What a batch of questions adds to a forum's vocabulary, sample and spellings."""
+
+    holdings: Holdings
+    sample: list[Text]
+    uses: Counter[str]
+
+    @classmethod
+    def of(
+        cls,
+        questions: Sequence[Question],
+        texts: Sequence[Text],
+        language: Language,
+        first: int,
+        total: int,
+    ) -> Self:
+        """The batch starts at the `first` of a `total`, over which the samples are even."""
+        sampled, spelt = (math.ceil(total / size) for size in (_LARGEST_SAMPLE, _SPELT_BODIES))
+        bodies = (question.body for question in questions[-first % spelt :: spelt])
+        uses = uses_in([*(question.title for question in questions), *bodies], language)
+        return cls(Holdings.of(texts), list(texts[-first % sampled :: sampled]), uses)
+
+
+def counts_of(questions: Collection[Question], language: Language) -> Iterator[Count]:
+    for at, batch in enumerate(batched(questions, _BATCH)):
+        texts = [Text.of(question, language) for question in batch]
+        yield Count.of(batch, texts, language, at * _BATCH, len(questions))
+
+
+@dataclass(frozen=True)
 class Profiler:
     """What was learnt from a forum's text alone, with which any question is profiled."""
 
@@ -59,28 +92,24 @@ class Profiler:
     @classmethod
     def learn(
         cls,
-        batches: Iterable[Sequence[Question]],
-        count: int,
+        counts: Iterable[Count],
         language: Language,
         giveaways: Giveaways,
         encoder: Encoder | None,
         start: Path | WordVectors | None = None,
         seed: int = 0,
     ) -> Self:
-        """Count the words of all `count` questions, and train word vectors on an even sample."""
+        """Add up the counts, and train word vectors on their sample."""
         sample: list[Text] = []
         uses: Counter[str] = Counter()
 
-        def texts() -> Iterator[list[Text]]:
-            for questions in batches:
-                batch = [Text.of(question, language) for question in questions]
-                sample.extend(batch[:: math.ceil(count / _LARGEST_SAMPLE)])
-                count_words(uses, (question.title for question in questions), language)
-                spelt = questions[:: math.ceil(count / _SPELT_BODIES)]
-                count_words(uses, (question.body for question in spelt), language)
-                yield batch
+        def holdings() -> Iterator[Holdings]:
+            for count in counts:
+                sample.extend(count.sample)
+                add_uses(uses, count.uses)
+                yield count.holdings
 
-        vocabulary = Vocabulary.count(texts())
+        vocabulary = Vocabulary.count(holdings())
         with step("Training word vectors"):
             vectors = WordVectors.learn(sample, vocabulary, language, start, seed)
         return cls(language, giveaways, vocabulary, vectors, encoder, Spellings.of(uses))
@@ -110,12 +139,17 @@ class Profiler:
         return bags_of([Text.of(question, self.language) for question in told], self.vocabulary)
 
     def profile(
-        self, questions: Sequence[Question], encoded: Sequence[bytes] | None = None
+        self,
+        questions: Sequence[Question],
+        known: Sequence[bytes | None] | None = None,
+        texts: Sequence[Text] | None = None,
     ) -> list[Profile]:
-        """Profile questions whose give-aways are hidden. Pass `encoded` if it is known."""
-        bags = bags_of([Text.of(q, self.language) for q in questions], self.vocabulary)
-        if encoded is None:
-            encoded = self.encoder.encode(questions) if self.encoder else [b""] * len(questions)
+        """Of questions whose give-aways are hidden. Pass what is `known` of their encodings."""
+        bags = bags_of(texts or [Text.of(q, self.language) for q in questions], self.vocabulary)
+        known = known or [None] * len(questions)
+        new = [q for q, vectors in zip(questions, known, strict=True) if vectors is None]
+        fresh = iter(self.encoder.encode(new) if self.encoder and new else ())
+        encoded = [next(fresh, b"") if vectors is None else vectors for vectors in known]
         embedded = codes(self.word_vectors.embed(bags))
         return [
             Profile(question.title, words.tobytes(), vectors, bag.tobytes())

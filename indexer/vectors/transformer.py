@@ -1,6 +1,5 @@
 """Running an ONNX transformer, so that no text's result depends on the texts beside it."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -12,17 +11,12 @@ from numpy.typing import NDArray
 
 from indexer.errors import AskalikeError
 from indexer.vectors import model_files
+from indexer.workers import cores
 
 # No token is longer on average, so the rest of a text need not be read.
 CHARACTERS_PER_TOKEN = 12
 _BATCH_TOKENS = {"CPUExecutionProvider": 384, "CUDAExecutionProvider": 32_768}
 _FEW = 8
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 class Transformer:
@@ -47,14 +41,14 @@ class Transformer:
 
     def run(self, texts: Sequence[Any], finish: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
         """A row for each tokenised text. `finish` makes the rows of a batch's output."""
-        if len(texts) <= _FEW:
+        if len(texts) <= _FEW and cores() > 1:
             return np.concatenate([finish(self._run(self._wide_session, [t])) for t in texts])
         # One batch on each core is faster than every core on one batch.
         session = self._narrow_session
         budget = 1 if self._scales_by_batch else _BATCH_TOKENS[session.get_providers()[0]]
         batches = list(_batches(texts, budget))
         with ThreadPoolExecutor(cores()) as threads:
-            parts = threads.map(
+            parts = (threads.map if cores() > 1 else map)(
                 lambda places: finish(self._run(session, [texts[at] for at in places])), batches
             )
             return np.concatenate(list(parts))[np.argsort(np.concatenate(batches))]

@@ -11,7 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from indexer.batches import batched
-from indexer.build import Build, build
+from indexer.build import builder
+from indexer.filling import Build
 from indexer.records import Link, Question, Review
 from indexer.retrievers.query import Form, Query, Scope, in_form, new_query
 from indexer.sources import Record, Tally
@@ -22,6 +23,7 @@ from indexer.storage.resume import EncoderCache
 from indexer.storage.staging import Staged
 from indexer.update import put
 from indexer.vectors.encoder import Encoder, title_alone
+from indexer.workers import Workers
 
 _BATCH = 1000
 
@@ -73,12 +75,12 @@ def lived(
         folder, settings = Folder(scratch / "index"), replace(source.settings, server=None)
         vectors = Path(settings.vectors) if settings.vectors else None
         records = (Record(question, "the index") for question in _dated(source, ids[:past], times))
-        with folder.building():
+        with folder.building(), builder(folder) as building, Workers() as workers:
             if encoder:
                 _lend(source, encoder, ids[:past], folder.resume).close()
             start = vectors if vectors and vectors.is_file() else None
             job = Build(records, Tally(), settings, encoder.folder if encoder else None, start)
-            build(folder, job, lambda _: None)
+            building.build(replace(job, workers=workers))
         forum = stack.enter_context(closing(Forum.open(folder)))
         if encoder:
             cache = stack.enter_context(

@@ -12,6 +12,7 @@ from indexer.progress import track
 from indexer.records import Link, LinkKind, Question
 from indexer.retrievers.query import FORMS, Form, Query
 from indexer.storage.forum import NEVER, Forum
+from indexer.workers import Workers
 from reranker.evaluation.alerts import DIALS
 from reranker.evaluation.life import Life, lived
 from reranker.evaluation.systems import answer, copies, rivals_on, saved_among, stage_notes
@@ -21,6 +22,7 @@ from reranker.rankers import catalogue
 from reranker.rankers.fusion.model import stored_fusion
 from reranker.rankers.fusion.pools import Pools
 from reranker.rankers.fusion.signals import COLUMNS, Measured
+from reranker.rankers.fusion.training import pools_of
 from reranker.rankers.interface import Ranker, Ranking
 from reranker.rankers.lessons import EVERYDAY_TITLES, Lessons, no_links_error
 from reranker.verdicts import teaching
@@ -66,7 +68,10 @@ def run_replay(forum: Forum, replay: Replay) -> Trial:
         notes = [*stage_notes(replay.retriever, replay.depth), *_notes(forum, saved)]
         if own:
             setting = replay.setting.or_else(stored_judge(forum).setting)
-            if not (judge := teaching.teach(lessons, setting, replay.seeds[0])).calibrated:
+            with Workers() as workers:
+                pools = pools_of(life.forum, workers)
+                judge = teaching.teach(lessons, setting, replay.seeds[0], pools=pools)
+            if not judge.calibrated:
                 notes.append(teaching.description(stored_fusion(life.forum), judge))
         training = lessons.training(device=replay.device, vectors=replay.vectors)
         systems = {

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from askalike import AskalikeError, Index, Link, Question, writing
-from indexer import build
+from askalike import AskalikeError, Index, Link, Question, building
+from indexer import filling
 from indexer.storage.folder import Folder
 from indexer.vectors.encoder import Encoder
 from tests.askalike import forums
@@ -56,8 +56,8 @@ def test_all_rebuilds_together_take_in_three_times_the_questions(index, monkeypa
         sizes.append(summary.added)
         return summary
 
-    built, sizes = writing._built, []
-    monkeypatch.setattr(writing, "_built", noted)
+    built, sizes = building._built, []
+    monkeypatch.setattr(building, "_built", noted)
     for start in range(SIZE, 110, 5):
         index.add(map(question, range(start, start + 5)))
     assert sizes == [45, 70, 105]
@@ -73,9 +73,9 @@ def test_queries_go_on_and_no_question_is_encoded_again(tmp_path, monkeypatch):
         answers.append(found(reader, word(52)))
         write_vectors(*arguments)
 
-    encode, write_vectors, encoded, answers = Encoder.encode, build.write_vectors, [], []
+    encode, write_vectors, encoded, answers = Encoder.encode, filling.write_vectors, [], []
     monkeypatch.setattr(Encoder, "encode", encode_noted)
-    monkeypatch.setattr(build, "write_vectors", ask_and_write)
+    monkeypatch.setattr(filling, "write_vectors", ask_and_write)
     path = shutil.copytree(STORED / "forum", tmp_path / "forum")
     with Index.open(path) as index, Index.open(path) as reader:
         index.add(map(question, range(50, 70)))
@@ -89,7 +89,7 @@ def test_a_rebuild_that_fails_spoils_no_addition_and_waits_after_its_second_try(
         raise AskalikeError("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(build, "write_vectors", full_disk)
+        patch.setattr(filling, "write_vectors", full_disk)
         notes = [index.add(HALF_MORE).notes for _ in range(3)]
     assert ["disk is full" in "".join(each) for each in notes] == [True, True, False]
     assert (found(index, word(40)), index.check()) == (["40"], [])

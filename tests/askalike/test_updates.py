@@ -113,7 +113,7 @@ def test_removing_an_unknown_id_removes_nothing(index):
 @pytest.mark.parametrize("command", [["add"], ["index", "--encoder", "none"]])
 @pytest.mark.parametrize("bad", ['{"id": "41", "title": ', '{"id": "40", "title": "Clash"}'])
 def test_bad_input_changes_nothing(index, tmp_path, monkeypatch, command, bad):
-    monkeypatch.setattr(writing, "_CHANGES_AT_ONCE", 1)
+    monkeypatch.setattr(writing, "CHANGES_AT_ONCE", 1)
     source = forums.saved(tmp_path / "new.jsonl", [question(3, 1), question(39), question(40)])
     source.write_text(source.read_text() + bad)
     before = forums.files(index.path)
@@ -124,7 +124,7 @@ def test_bad_input_changes_nothing(index, tmp_path, monkeypatch, command, bad):
 
 
 def test_links_may_join_questions_of_different_batches(index, monkeypatch):
-    monkeypatch.setattr(writing, "_CHANGES_AT_ONCE", 2)
+    monkeypatch.setattr(writing, "CHANGES_AT_ONCE", 2)
     summary = index.add([Link("40", "44"), *map(question, range(40, 45))])
     assert (summary.added, summary.links, index.check()) == (5, 1, [])
 

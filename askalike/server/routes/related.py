@@ -1,11 +1,13 @@
 """Finding related questions."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from askalike import Index, Match, Question
+from askalike import AskalikeError, Index, Match, Matches, Question
 from askalike.server import limits
 from askalike.server.replies import Json
 from askalike.server.service import Reader
@@ -27,14 +29,10 @@ class Ranking(BaseModel):
     )
     explain: bool = Field(False, description="Add what each signal gave to the score.")
 
-    def options(self, index: Index, wanted: "Wanted | None") -> dict[str, Any]:
-        """The Python API would take any other model's name for a folder, and load from it."""
-        model, ready = (self.model or "fusion").lower(), index.models()
-        if set(ready).isdisjoint(answering_to(model)):
-            raise HTTPException(422, f"model: Choose one that is ready: {', '.join(ready)}.")
+    def options(self, wanted: "Wanted | None") -> dict[str, Any]:
         given = wanted and wanted.model_dump(include=set(Wanted.model_fields))
         return self.model_dump(include=set(Ranking.model_fields)) | {
-            "model": model,
+            "model": (self.model or "fusion").lower(),
             "filter": given,
         }
 
@@ -78,11 +76,10 @@ class Related(BaseModel):
 @router.post("/related", response_model=Related)
 async def related_to_a_new_question(asked: Asked, service: Reader) -> Json:
     """Answers as `askalike query --json` does."""
-    index, text = service.index, (asked.title, asked.body or "", asked.tags or ())
-    matches = await service.with_engine(
-        service.searches, lambda: index.related(*text, **asked.options(index, asked.filter))
+    text, options = (asked.title, asked.body or "", asked.tags or ()), asked.options(asked.filter)
+    return Json(
+        await service.search(service.searches, partial(_answer, Index.related, text, options))
     )
-    return Json(matches.to_dict())
 
 
 @router.get("/questions/{id:path}/related", response_model=Related)
@@ -90,14 +87,20 @@ async def related_to_a_stored_question(
     id: str, stored: Annotated[Stored, Query()], service: Reader
 ) -> Json:
     """The question itself is left out, and its own links play no part."""
-    index = service.index
-    matches = await service.with_engine(
-        service.searches, lambda: index.related_to(id, **stored.options(index, stored))
-    )
-    return Json(matches.to_dict())
+    work = partial(_answer, Index.related_to, (id,), stored.options(stored))
+    return Json(await service.search(service.searches, work))
 
 
 @router.get("/questions/{id:path}")
 async def a_stored_question(id: str, service: Reader) -> Question:
     """The body is the plain text that was indexed."""
     return await service.searches.run(lambda: service.index.question(id))
+
+
+def _answer(
+    ask: Callable[..., Matches], asked: tuple[Any, ...], options: dict[str, Any], index: Index
+) -> dict[str, Any]:
+    """The Python API would take any other model's name for a folder, and load from it."""
+    if set(ready := index.models()).isdisjoint(answering_to(options["model"])):
+        raise AskalikeError(f"model: Choose one that is ready: {', '.join(ready)}.")
+    return ask(index, *asked, **options).to_dict()

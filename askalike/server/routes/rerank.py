@@ -5,11 +5,13 @@ Fields that mean nothing here, such as `model` and `truncate`, are accepted and 
 
 import math
 import uuid
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, Field
 
+from askalike import Index
 from askalike.server import limits
 from askalike.server.replies import Json
 from askalike.server.service import Reader, Service
@@ -95,5 +97,6 @@ async def rerank_texts(asked: Texts, service: Reader) -> Json:
 
 async def _ranked(service: Service, query: str, texts: list[str]) -> list[tuple[int, float]]:
     """Ties keep the caller's order."""
-    scores = await service.batches.run(lambda: service.index.rerank(query, texts))
+    work = service.heavy(service.batches, partial(Index.rerank, query=query, documents=texts))
+    scores = await service.batches.run(work)
     return sorted(enumerate(scores), key=lambda scored: -scored[1])

@@ -2,12 +2,13 @@
 
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from askalike import Proposal, Trained
+from askalike import Index, Proposal, Trained
 from askalike.exporting import reviews_file
 from askalike.server import limits
 from askalike.server.replies import Refusal
@@ -81,9 +82,7 @@ _CONFLICT: dict[int | str, dict[str, Any]] = {409: {"model": Conflict}}
 @router.get("/duplicates")
 async def likely_duplicates(sweep: Annotated[Sweep, Query()], service: Reader) -> Proposals:
     """Pairs that nobody has linked or reviewed. Each question is checked against all older ones."""
-    groups = await service.with_engine(
-        service.batches, lambda: service.index.duplicates(**sweep.model_dump())
-    )
+    groups = await service.search(service.batches, partial(Index.duplicates, **sweep.model_dump()))
     pairs = [
         Proposal(
             keep=group.keep,
@@ -100,9 +99,7 @@ async def likely_duplicates(sweep: Annotated[Sweep, Query()], service: Reader) -
 @router.get("/queue")
 async def pairs_to_review(newest: Annotated[Newest, Query()], service: Reader) -> Proposals:
     """Each question with its best older hit, if that is related and not linked or reviewed."""
-    pairs = await service.with_engine(
-        service.batches, lambda: service.index.queue(**newest.model_dump())
-    )
+    pairs = await service.search(service.batches, partial(Index.queue, **newest.model_dump()))
     return Proposals(pairs=pairs)
 
 

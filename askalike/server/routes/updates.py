@@ -55,7 +55,7 @@ async def add_or_replace_a_question(id: str, posted: Posted, service: Writer) ->
     unstated = frozenset({"closed", "category", "solved"} - posted.model_fields_set)
     unstated |= set() if posted.replies else {"replies"}
     record = Record(question, "the request", unstated=unstated)
-    return await service.with_engine(service.writes, lambda: service.index.add([record]))
+    return await service.with_engine(service.writes, lambda: service.add(record))
 
 
 @router.delete("/questions/{id:path}", status_code=204)
@@ -73,7 +73,7 @@ async def link_two_questions(linked: Linked, service: Writer) -> Summary:
     def add() -> Summary:
         # An unknown id gets a 404, where `add` would let a mistyped link wait for ever.
         first, second = map(service.index.question, (linked.id, linked.related_id))
-        return service.index.add([Link(first.id, second.id, linked.kind, linked.created)])
+        return service.add(Link(first.id, second.id, linked.kind, linked.created))
 
     return await service.writes.run(add)
 

@@ -11,7 +11,6 @@ from indexer.sources.files.columns import REPLY_COLUMNS, match_columns
 from indexer.sources.files.rows import BadRecordError, Cells, mapping_row, shown
 from indexer.sources.formats.cells import is_missing, to_flag, to_list, to_text
 from indexer.sources.formats.dates import DateOrder, to_date
-from indexer.text.markup import Markup, plain_text
 
 # What askalike puts in its own comments, which must never come back as evidence.
 OWN_MARK = "<!-- askalike"
@@ -54,10 +53,9 @@ def is_accepted(reply: Cells) -> bool:
     return to_flag(reply.get("accepted"), "accepted")
 
 
-def to_reply(reply: Cells, markup: Markup | None, order: DateOrder | None) -> Reply | None:
+def to_reply(reply: Cells, order: DateOrder | None) -> Reply | None:
     """None without a date: a replay could not tell whether it had been written yet."""
     created = to_date(reply.get("created"), order)
     if created is None:
         return None
-    body = to_text(reply.get("body"), "reply")
-    return Reply(created, plain_text(body, markup) if markup else body, is_accepted(reply))
+    return Reply(created, to_text(reply.get("body"), "reply"), is_accepted(reply))

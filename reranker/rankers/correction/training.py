@@ -14,7 +14,7 @@ from indexer.batches import batched
 from indexer.records import Question
 from indexer.text.giveaways import Giveaways
 from indexer.text.language import Language
-from indexer.vectors.profile import Profiler
+from indexer.vectors.profile import Profiler, counts_of
 from reranker.rankers.correction import rounds
 from reranker.rankers.correction.inputs import inputs_of
 from reranker.rankers.correction.model import Corrector
@@ -44,10 +44,8 @@ def with_reader_taught(name: str, training: Training) -> tuple[Corrector, list[S
     texts = _texts(training)
     profiler = lessons.forum.profiler if lessons else None
     if profiler is None or training.vectors:
-        batches, language = batched(texts, _BATCH), Language(training.language)
-        profiler = Profiler.learn(
-            batches, len(texts), language, Giveaways(), None, training.vectors, seed
-        )
+        counts = counts_of(texts, language := Language(training.language))
+        profiler = Profiler.learn(counts, language, Giveaways(), None, training.vectors, seed)
     glossary, table = Glossary.of(profiler), np.insert(profiler.word_vectors.table, 0, 0, axis=0)
     with seeded(seed, device):
         model = Corrector.untrained(name, glossary, table, device)

@@ -17,7 +17,7 @@ from indexer.text.giveaways import Giveaways
 from indexer.text.language import Language
 from indexer.vectors import encoder_files
 from indexer.vectors.encoder import Encoder
-from indexer.vectors.profile import ENCODER_FOLDER, Profile, Profiler
+from indexer.vectors.profile import ENCODER_FOLDER, Profile, Profiler, counts_of
 from reranker.numerics import Array, logistic_fit, sigmoid
 from reranker.rankers.fusion import listwise
 from reranker.rankers.fusion.evidence import Evidence
@@ -116,10 +116,8 @@ def _profiler(training: Training, shortlists: Sequence[Shortlist]) -> Profiler:
         scratch = Path(tempfile.mkdtemp(prefix="askalike-"))
         encoder = Encoder.install(source, scratch / ENCODER_FOLDER)
         weakref.finalize(encoder, shutil.rmtree, scratch, ignore_errors=True)
-    batches, language = batched(texts.values(), 4 * _BATCH), Language(training.language)
-    return Profiler.learn(
-        batches, len(texts), language, giveaways, encoder, training.vectors, training.seed
-    )
+    counts = counts_of(texts.values(), language := Language(training.language))
+    return Profiler.learn(counts, language, giveaways, encoder, training.vectors, training.seed)
 
 
 def _one_by_one(pools: Sequence[Labelled]) -> Iterator[Labelled]:

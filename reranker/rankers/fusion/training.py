@@ -12,6 +12,7 @@ from indexer.retrievers.query import Form
 from indexer.storage.forum import Forum
 from indexer.vectors.profile import Profiler
 from indexer.vectors.unit import decoded
+from indexer.workers import Workers
 from reranker.numerics import Array
 from reranker.rankers.fusion import listwise, pair_model
 from reranker.rankers.fusion.listwise import Labelled
@@ -48,12 +49,12 @@ def ready(name: str, forum: Forum) -> Ranker:
     return stored_fusion(forum)
 
 
-def pools_of(forum: Forum) -> Pools:
+def pools_of(forum: Forum, workers: Workers | None = None) -> Pools:
     if not (encoder := forum.profiler.encoder):
-        return Pools(forum, 0.0)
+        return Pools(forum, 0.0, workers)
     vectors = decoded(encoder.encode([Question("", title) for title in EVERYDAY_TITLES[::4]]), 2)
     cosines = [float(one @ other) for one, other in combinations(vectors[:, 0], 2)]
-    return Pools(forum, round(min(float(np.median(cosines)), 0.95), 2))
+    return Pools(forum, round(min(float(np.median(cosines)), 0.95), 2), workers)
 
 
 def taught(lessons: Lessons, pools: Pools) -> Fusion:
@@ -110,7 +111,8 @@ def closeness_in_time(pools: Sequence[Measured], times: Mapping[str, int]) -> tu
 
     It is 1 where a near copy is as likely to be any older question. Double posts are left out.
     """
-    places = {question: at for at, question in enumerate(times)}
+    named = {question for pool in pools for question in (pool.id, *pool.ids)}
+    places = {question: at for at, question in enumerate(times) if question in named}
     pairs = [
         (alike.max(), places[pool.id], places[pool.ids[int(alike.argmax())]])
         for pool in pools

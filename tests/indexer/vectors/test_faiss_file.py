@@ -1,3 +1,4 @@
+import faiss
 import numpy as np
 import pytest
 
@@ -75,3 +76,17 @@ def test_an_approximate_index_follows_removals_and_additions(tmp_path, monkeypat
     assert len(nearest()) == 10
     index.add([first])
     assert nearest()[0] == first.id
+
+
+def test_lists_that_are_written_piecemeal_are_the_file_that_faiss_would_write(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(faiss_file, "LARGEST_EXACT", 100)
+    monkeypatch.setattr(faiss_file, "_WRITTEN_AT_ONCE", 2)
+    vectors, path = clustered(5000, seed=1), tmp_path / "vectors.faiss"
+    written(path, vectors)
+    theirs = faiss.read_index(str(path))
+    theirs.reset()
+    for batch in np.array_split(vectors, 6):
+        theirs.add(batch)
+    assert faiss.serialize_index(theirs).tobytes() == path.read_bytes()

@@ -1,0 +1,100 @@
+"""A build gives the same index in one process, in several, and on a real Dask cluster."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+from distributed import Client, LocalCluster
+
+from askalike import AskalikeError, Index
+from indexer import filling, workers
+from indexer.storage.store import Store
+from indexer.workers import Workers
+from tests.askalike import forums
+from tests.askalike.server.serving import ROOT, wait_until
+from tests.sample_forum import LINKS_FILE, QUESTIONS, QUESTIONS_FILE
+
+
+def built(path, **options):
+    return Index.build(QUESTIONS_FILE, path, links=LINKS_FILE, **options)
+
+
+def answers(index):
+    return [index.related(each.title, each.body).to_dict() for each in QUESTIONS[::16]]
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(filling, "_BATCH", 8)
+
+
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr(workers, "cores", lambda: 2)
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+
+
+@pytest.fixture
+def hidden_here(monkeypatch):
+    """The questions whose words this process has counted."""
+    count, questions = filling.Count.of, []
+    noted = lambda batch, *rest: questions.extend(batch) or count(batch, *rest)  # noqa: E731
+    monkeypatch.setattr(filling.Count, "of", noted)
+    return questions
+
+
+@pytest.mark.usefixtures("small_batches", "two_cores")
+def test_several_processes_give_the_same_answers(sample, tmp_path, hidden_here):
+    with built(tmp_path / "index") as index:
+        assert (answers(index), index.check(), hidden_here) == (answers(sample), [], [])
+
+
+@pytest.mark.usefixtures("small_batches")
+def test_a_cluster_that_loses_a_worker_gives_the_same_answers(
+    sample, tmp_path, monkeypatch, hidden_here
+):
+    def insert_and_kill(store, questions, entries):
+        if entries[0].row == 96:
+            os.kill(pids.pop(), signal.SIGKILL)
+        insert(store, questions, entries)
+
+    insert = Store.insert
+    monkeypatch.setattr(Store, "insert", insert_and_kill)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+        with Client(cluster, set_as_default=False) as client:
+            pids = list(client.run(os.getpid).values())
+        flags = "--links", LINKS_FILE, "--dask", cluster.scheduler_address
+        result = forums.cli("index", QUESTIONS_FILE, "--index", tmp_path / "index", *flags)
+    assert (result.exit_code, len(pids), hidden_here) == (0, 1, []), result.output
+    with Index.open(tmp_path / "index") as index:
+        assert (answers(index), index.check()) == (answers(sample), [])
+
+
+def test_a_wrong_address_is_named_and_leaves_nothing(tmp_path):
+    with pytest.raises(AskalikeError, match="Can't reach a Dask scheduler at nonsense://"):
+        forums.build(tmp_path / "index", dask="nonsense://")
+    assert not (tmp_path / "index").exists()
+
+
+@pytest.mark.usefixtures("two_cores")
+def test_a_worker_process_that_dies_is_a_clear_error():
+    with pytest.raises(AskalikeError, match="worker process died"), Workers() as own:
+        list(own.map(os._exit, [(None, 1)] * 20))
+
+
+def test_a_script_with_no_main_guard_runs_once_and_its_workers_die_with_it(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import os, time\nfrom indexer.workers import process_pool\n"
+        "pool = process_pool(1)\nprint(pool.submit(os.getpid).result(), flush=True)\n"
+        "time.sleep(600)"
+    )
+    quiet = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, script], cwd=ROOT, **quiet) as parent:
+        worker = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
