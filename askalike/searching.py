@@ -168,7 +168,7 @@ def matches(forum: Forum, query: Query, ranker: Ranker, request: Request) -> Mat
 def matches_of_each(
     forum: Forum, questions: Sequence[Question], ranker: Ranker, request: Request
 ) -> dict[str, Matches]:
-    """One that is stored under its id and title does not find itself, and its reviews hold."""
+    """One that is stored under its id and title is answered as by `query --id`."""
     found = {}
     for batch in batched(track(questions, "Asking", len(questions)), _QUERIES_AT_ONCE):
         ids = [question.id for question in batch]
@@ -177,7 +177,7 @@ def matches_of_each(
         queries = new_queries(forum, [replace(question, id="") for question in batch])
         for question, query in zip(batch, queries, strict=True):
             is_stored = question.id in entries and stored[question.id].title == question.title
-            own = as_stored(query, entries[question.id].row) if is_stored else query
+            own = as_stored(forum, query, entries[question.id]) if is_stored else query
             found[question.id] = matches(forum, own, ranker, request)
     return found
 

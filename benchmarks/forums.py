@@ -4,8 +4,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from askalike import Index
+from askalike import Index, Question
 from benchmarks.data import DATA
+from indexer.sources import ReadOptions, Tally, read_sources
 from indexer.storage.folder import Folder
 from indexer.storage.forum import Forum
 
@@ -34,6 +35,14 @@ def files_of(name):
     """The forum's source, and its tables of links."""
     source, *links = (DATA / "forums" / part for part in WITH_LINK_FILES.get(name) or [SMALL[name]])
     return source, links
+
+
+def foreign_titles(name, count=300):
+    """Travel's newest titles are foreign to any forum, and Rust's to Travel."""
+    source, _ = files_of("rust" if name == "travel" else "travel")
+    questions = (record.item for record in read_sources([source], [], ReadOptions(), Tally()))
+    dated = [each for each in questions if isinstance(each, Question) and each.created]
+    return [each.title for each in sorted(dated, key=lambda each: each.created)[-count:]]
 
 
 def index_path(name, encoder=True):

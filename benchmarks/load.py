@@ -1,9 +1,10 @@
 """The server under load: clients query while questions are added and the index is rebuilt.
 
-    python -m benchmarks.load [--forum titanium] [--seconds 60] [--clients 32]
+    python -m benchmarks.load [--forum titanium] [--seconds 30] [--clients 32] [--processes 2]
 
 The rebuild starts after a third of the time, in another process. The load goes on until a third of
-the time has passed since the swap, so a slow rebuild makes the run longer.
+the time has passed since the swap, so a slow rebuild makes the run longer. All the while, 2,000
+idle connections are open: each that the server closes is opened again.
 """
 
 import argparse
@@ -11,8 +12,11 @@ import json
 import os
 import random
 import re
+import resource
 import secrets
+import selectors
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -36,6 +40,7 @@ HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {TOKEN}
 # For each second of load, so that a short run is short throughout.
 QUESTIONS = 5
 WRITE_PAUSE = 0.2
+IDLE = 2000
 
 
 class Client:
@@ -55,8 +60,8 @@ class Client:
 
 
 @contextmanager
-def serving(folder):
-    command = [*COMMAND, "serve", "--index", folder, "--port", "0"]
+def serving(folder, processes):
+    command = [*COMMAND, "serve", "--index", folder, "--port", "0", f"--processes={processes}"]
     env = os.environ | {"ASKALIKE_TOKEN": TOKEN}
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as server:
         try:
@@ -96,6 +101,40 @@ def query(port, questions, seed, done):
     return replies
 
 
+def answers_a_second(folder, questions, processes, seconds=20, clients=8):
+    """A first, shorter round warms every process."""
+    with serving(folder, processes) as (_, port):
+        Client(port).send("GET", "/health")
+        for length in (seconds / 4, seconds):
+            done, start = threading.Event(), time.perf_counter()
+            with ThreadPoolExecutor(clients) as pool:
+                asking = [pool.submit(query, port, questions, n, done) for n in range(clients)]
+                time.sleep(length)
+                done.set()
+        statuses = [status for client in asking for status, _ in client.result()]
+        return statuses.count(200) / (time.perf_counter() - start)
+
+
+def idle(port, done):
+    """How many connections the server closed."""
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (2 * IDLE, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    )
+    closed = 0
+    with selectors.DefaultSelector() as open_ones:
+        while not done.is_set():
+            while len(open_ones.get_map()) < IDLE:
+                open_ones.register(
+                    socket.create_connection(("127.0.0.1", port)), selectors.EVENT_READ
+                )
+            for key, _ in open_ones.select(0.5):
+                open_ones.unregister(key.fileobj).fileobj.close()
+                closed += 1
+        for key in open_ones.get_map().values():
+            key.fileobj.close()
+    return closed
+
+
 def write(port, questions, done):
     """Adds questions, and repeats each write until it is accepted."""
     client, statuses, written = Client(port), Counter(), {}
@@ -111,18 +150,21 @@ def write(port, questions, done):
 
 
 def rebuild(folder):
-    """It is refused if it meets one of the server's writes, and is then started again."""
-    command = [*COMMAND, "rebuild", "--index", folder]
-    while (run := subprocess.run(command, capture_output=True, text=True)).returncode:
-        assert "Another askalike is writing" in run.stderr, run.stderr
+    run = subprocess.run([*COMMAND, "rebuild", "--index", folder], capture_output=True, text=True)
+    assert not run.returncode, run.stderr
+
+
+def megabytes(server):
+    """Of all its processes, with shared pages counted once."""
+    return sum(each.memory_full_info().pss for each in (server, *server.children())) / 1e6
 
 
 def memory(server, seconds):
-    """The server's resident megabytes, in each half of the coming seconds."""
+    """The server's megabytes, in each half of the coming seconds."""
     samples = []
     for _ in range(20):
         time.sleep(seconds / 20)
-        samples.append(server.memory_info().rss / 1e6)
+        samples.append(megabytes(server))
     return f"{median(samples[:10]):.0f} then {median(samples[10:]):.0f} MB"
 
 
@@ -138,8 +180,9 @@ def lost(folder, written):
 def load(folder, server, port, questions, seconds, clients):
     done, start = threading.Event(), time.perf_counter()
     built = Client(port).send("GET", "/info")[1]["built"]
-    idle = server.memory_info().rss / 1e6
-    with ThreadPoolExecutor(clients + 1) as pool:
+    at_first = megabytes(server)
+    with ThreadPoolExecutor(clients + 2) as pool:
+        idlers = pool.submit(idle, port, done)
         queries = [pool.submit(query, port, questions, seed, done) for seed in range(clients)]
         writes = pool.submit(write, port, questions, done)
         try:
@@ -159,8 +202,9 @@ def load(folder, server, port, questions, seconds, clients):
         f"median {median(answered):.0f} ms, p99 {quantiles(answered, n=100)[-1]:.0f} ms",
         f"Queries {dict(Counter(status for status, _ in replies))}",
         f"Writes  {dict(statuses)}, {missing} lost; check: {problems or 'whole'}",
+        f"Idle    {IDLE:,} open throughout; the server closed {idlers.result():,}",
         f"Swap    rebuilt in {rebuilding / 1000:.0f} s, {'' if swapped else 'NOT '}picked up",
-        f"Memory  {idle:.0f} MB at first; before the swap {before}; after it {after}",
+        f"Memory  {at_first:.0f} MB at first; before the swap {before}; after it {after}",
         sep="\n",
     )
 
@@ -168,15 +212,16 @@ def load(folder, server, port, questions, seconds, clients):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--forum", default="titanium")
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=30)
     parser.add_argument("--clients", type=int, default=32)
+    parser.add_argument("--processes", type=int, default=2)
     chosen = parser.parse_args()
     store = open_forum(chosen.forum).store
     newest = store.questions(store.newest_ids(QUESTIONS * chosen.seconds, 0)).values()
     questions = [{"title": q.title, "body": q.body, "tags": q.tags} for q in newest]
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(index_path(chosen.forum), Path(scratch) / "load.index")
-        with serving(folder) as (server, port):
+        with serving(folder, chosen.processes) as (server, port):
             overhead(folder, port, questions)
             load(folder, server, port, questions, chosen.seconds, chosen.clients)
 

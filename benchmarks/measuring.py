@@ -4,7 +4,9 @@ import json
 import statistics
 import subprocess
 import sys
+import threading
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -22,6 +24,29 @@ def peak_mb():
     """This process's highest resident memory, mapped files included. Linux only."""
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) / 1024
+
+
+@contextmanager
+def own_peak_mb():
+    """Gives a list whose one number is the highest memory so far, apart from mapped files.
+
+    It is polled, and includes child processes. Linux only.
+    """
+
+    def poll():
+        while not done.wait(0.05):
+            with suppress(psutil.Error):
+                used = [each.memory_info() for each in (own, *own.children(recursive=True))]
+                peak[0] = max(peak[0], sum(each.rss - each.shared for each in used) / 2**20)
+
+    import psutil
+
+    own, peak, done = psutil.Process(), [0.0], threading.Event()
+    threading.Thread(target=poll, daemon=True).start()
+    try:
+        yield peak
+    finally:
+        done.set()
 
 
 def disk_mb(folder):

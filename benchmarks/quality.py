@@ -14,7 +14,7 @@ import numpy as np
 from askalike import Evaluation, evaluate_pairs
 from benchmarks.data import DATA
 from benchmarks.fit_priors import FORUMS, fit_priors, training_period
-from benchmarks.forums import LARGE, SMALL, open_forum
+from benchmarks.forums import LARGE, SMALL, foreign_titles, open_forum
 from benchmarks.measuring import print_table
 from indexer.retrievers.query import FORMS
 from reranker.evaluation.replay import Replay, run_replay
@@ -25,7 +25,7 @@ from reranker.rankers.interface import Ranking
 from reranker.verdicts import teaching
 
 KINDS = ("duplicate", "linked")
-FOREIGN, FOLDS = 300, 5
+FOLDS = 5
 CORRECTED = ("rust", "jquery", "titanium")
 
 
@@ -42,9 +42,7 @@ def unseen(name):
 
 @cache
 def replayed(name, labels=True, encoder=True):
-    """Travel's newest titles are the foreign ones, and Rust's are Travel's."""
-    other = open_forum("rust" if name == "travel" else "travel").store
-    foreign = list(other.titles(other.newest_ids(FOREIGN, 0)).values())
+    foreign = foreign_titles(name)
     models = ("fusion", "nn", "lstm") if labels and encoder and name in CORRECTED else ("fusion",)
     forum, replay = open_forum(name, encoder), Replay(models, labels=labels, foreign=foreign)
     if labels:

@@ -1,6 +1,6 @@
 """What building, querying and adding cost as a forum grows, with `--encoder none`.
 
-python -m benchmarks.scale                                # 30,000, 300,000 and 1,000,000
+python -m benchmarks.scale                                # 100,000 and 1,000,000
 python -m benchmarks.scale --server --sizes 30000 300000  # on an OpenSearch that it starts
 """
 
@@ -18,13 +18,20 @@ import numpy as np
 from askalike import Index, Question
 from benchmarks import synthetic
 from benchmarks.forums import WORK
-from benchmarks.measuring import disk_mb, in_new_process, median_ms, peak_mb, print_table, seconds
+from benchmarks.measuring import (
+    disk_mb,
+    in_new_process,
+    median_ms,
+    own_peak_mb,
+    print_table,
+    seconds,
+)
 from indexer.storage.folder import Folder
 from indexer.storage.forum import ALWAYS, Forum
 from indexer.storage.vector_search import vectors_of
 from tests.opensearch import Cluster
 
-QUERIES, ADDS, SWEPT = 300, 30, 300
+QUERIES, ADDS, SWEPT = 200, 30, 100
 
 
 def generated(size):
@@ -38,8 +45,9 @@ def generated(size):
 
 
 def build(source, folder, server):
-    spent = seconds(lambda: Index.build(source, folder, encoder=None, elasticsearch=server))
-    return {"Build, s": spent, "Build's peak memory, MB": peak_mb()}
+    with own_peak_mb() as peak:
+        spent = seconds(lambda: Index.build(source, folder, encoder=None, elasticsearch=server))
+    return {"Build, s": spent, "Build's peak memory, MB": peak[0]}
 
 
 def use(folder):
@@ -88,7 +96,7 @@ def vector_recall(forum, questions):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[30_000, 300_000, 1_000_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--server", action="store_true")
     options = parser.parse_args()
     folders = [

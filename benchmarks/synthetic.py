@@ -9,7 +9,7 @@ from benchmarks.forums import files_of
 from indexer.sources import ReadOptions, Tally, read_sources
 
 START = datetime(2010, 1, 1, tzinfo=UTC)
-LONGEST_BODY = 400
+LONGEST_BODY = 40
 NEW_WORDS = 0.04
 # Ranks with this Pareto tail make the vocabulary grow as n^0.6, which is Heaps' law for real text.
 TAIL = 2 / 3

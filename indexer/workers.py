@@ -6,11 +6,11 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -34,6 +34,16 @@ def cores() -> int:
     if share := _SHARE.get():
         return share
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def meanwhile(work: Callable[[], R]) -> Callable[[], R]:
+    """Start work that needs no GIL on a spare core, if there is one. Gives what waits for it."""
+    if cores() == 1:
+        return cache(work)
+    thread = ThreadPoolExecutor(1)
+    result = thread.submit(on_cores, cores(), work).result
+    thread.shutdown(wait=False)
+    return result
 
 
 @dataclass(frozen=True)

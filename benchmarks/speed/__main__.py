@@ -1,4 +1,4 @@
-"""Each step runs in a process of its own, with every core, one after another."""
+"""Each timed step runs in a process of its own, with every core, one after another."""
 
 import argparse
 import bisect
@@ -7,14 +7,18 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
+from askalike import Index
 from benchmarks.forums import SMALL, WITH_LINK_FILES, WORK, files_of
+from benchmarks.load import answers_a_second
 from benchmarks.measuring import disk_mb, in_new_process, print_table, seconds
 from benchmarks.speed import ours, peers
 from benchmarks.speed.plot import plot
+from indexer.storage.columns import DAY
 from indexer.storage.folder import Folder
 from indexer.storage.forum import Forum
 from indexer.vectors.encoder_files import DEFAULT_ENCODER, locate
@@ -22,11 +26,11 @@ from reranker.gold import gold_of, split
 
 FOLDER = WORK / "speed"
 OURS = {"askalike": DEFAULT_ENCODER, "askalike, no encoder": "none"}
-PIPELINE = "MiniLM + cross-encoder"
+PIPELINE, FAIR = "MiniLM + cross-encoder", "int8 MiniLM + age"
 PEERS = {
     PIPELINE: ("dense", True),
     "MiniLM alone": ("dense", False),
-    "bm25s + cross-encoder": ("sparse", True),
+    FAIR: ("lean", False),
     "bm25s": ("sparse", False),
 }
 COLD_STARTS = 3
@@ -45,22 +49,39 @@ def export(folder):
     rows, dates = {question: row for row, question in enumerate(times)}, list(times.values())
     hidden = map(forum.profiler.giveaways.hide, forum.store.all_questions())
     questions = [{"id": q.id, "title": q.title, "body": q.body} for q in hidden]
-    _, gold = split(gold_of(times, forum.store.links.all(), "duplicate"))
-    queries = [questions[rows[q]] | {"older": bisect.bisect_left(dates, times[q])} for q in gold]
+    training, gold = split(gold_of(times, forum.store.links.all(), "duplicate"))
+    older = {q: bisect.bisect_left(dates, times[q]) for q in (*training, *gold)}
+    queries = [questions[rows[q]] | {"older": older[q]} for q in gold]
+    taught = [(rows[q], older[q], [rows[hit] for hit in training[q]]) for q in training][-500:]
     texts = list(map(peers.text_of, questions))
-    for name, content in (("questions", questions), ("queries", queries), ("texts", texts)):
+    np.save(FOLDER / "days.npy", np.array(dates) / DAY)
+    files = {"questions": questions, "queries": queries, "texts": texts, "training": taught}
+    for name, content in (files | {"model": str(locate(DEFAULT_ENCODER))}).items():
         (FOLDER / f"{name}.json").write_text(json.dumps(content))
     return gold
 
 
-def measure_ours(folder, gold):
+def measure_ours(folder):
     first = peers.read(FOLDER / "queries.json")[0]
     command = [sys.executable, "-m", "askalike", "query", "--index", folder]
     command += [f"--body={first['body']}", "--", first["title"]]
     return in_new_process(ours.answer, folder, FOLDER / "queries.json") | {
         "cold": cold(lambda: subprocess.run(command, check=True, capture_output=True)),
-        "mrr": mrr(ours.replay(folder, list(gold)), gold),
     }
+
+
+def replayed(folder, forum):
+    """It is not timed, so two run side by side."""
+    systems = in_new_process(ours.replay, folder, forum)
+    folder.with_suffix(".json").write_text(json.dumps(systems))
+    return systems["fusion"]["mrr"]
+
+
+def throughputs(folder):
+    with Index.open(folder) as index:
+        asked = [index.question(query["id"]) for query in peers.read(FOLDER / "queries.json")]
+    questions = [{"title": q.title, "body": q.body, "tags": q.tags} for q in asked]
+    return [answers_a_second(folder, questions, processes) for processes in (1, 2)]
 
 
 def measure_peer(retriever, reranks, gold):
@@ -70,7 +91,7 @@ def measure_peer(retriever, reranks, gold):
     return result | {
         "mrr": mrr(rankings, gold),
         "cold": cold(lambda: in_new_process(peers.answer, FOLDER, retriever, reranks, 1)),
-        "disk": disk_mb(FOLDER / retriever),
+        "disk": disk_mb(FOLDER / retriever.replace("dense", "lean")),
     }
 
 
@@ -83,7 +104,7 @@ def cold(start):
     return min(seconds(start) for _ in range(COLD_STARTS))
 
 
-def report(results):
+def report(results, served):
     columns = {
         "MRR@10": lambda r: f"{100 * r['mrr']:.1f}",
         "Warm query, ms": lambda r: f"{r['ms']:.1f}",
@@ -96,21 +117,21 @@ def report(results):
         [name, *(cell(result) for cell in columns.values())] for name, result in results.items()
     ]
     print_table([["", *columns], *rows])
-    peer, (us, lean) = results[PIPELINE], map(results.get, OURS)
-    print_table(
-        [
-            [f"Against {PIPELINE}", "Measured"],
-            ["Warm query", f"{peer['ms'] / us['ms']:.1f}× faster"],
-            ["MRR@10", f"{100 * (us['mrr'] - peer['mrr']):+.1f} points"],
-            [
-                "All of `index`, against embedding alone",
-                f"{peer['build'] / us['build']:.1f}× faster",
-            ],
-            ["The same with `--encoder none`", f"{peer['build'] / lean['build']:.1f}× faster"],
-            ["Cold query", f"{peer['cold'] / us['cold']:.1f}× faster"],
-            ["Peak memory", f"{us['memory'] / peer['memory']:.2f} of the peer's"],
-        ]
-    )
+    us, bare = map(results.get, OURS)
+    ratios = {
+        "MRR@10, points higher": lambda peer: f"{100 * (us['mrr'] - peer['mrr']):+.1f}",
+        "Warm query, times as fast": lambda peer: f"{peer['ms'] / us['ms']:.1f}",
+        "Cold query": lambda peer: f"{peer['cold'] / us['cold']:.1f}",
+        "Build": lambda peer: f"{peer['build'] / us['build']:.1f}",
+        "Build with `--encoder none`": lambda peer: f"{peer['build'] / bare['build']:.1f}",
+        "Memory, as a share": lambda peer: f"{us['memory'] / peer['memory']:.2f}",
+    }
+    rows = [
+        [name, *(ratio(results[p]) for p in (PIPELINE, FAIR))] for name, ratio in ratios.items()
+    ]
+    print_table([["askalike against", PIPELINE, FAIR], *rows])
+    one, two = served
+    print(f"Answers a second: {one:.1f} with one process, {two:.1f} with two: {two / one:.2f}×")
 
 
 def main():
@@ -124,17 +145,24 @@ def main():
     locate(DEFAULT_ENCODER)
     in_new_process(peers.download)
     os.environ["HF_HUB_OFFLINE"] = "1"
-    results = {}
+    results, folders = {}, []
     for name in OURS:
         folder, built = build_ours(options.forum, name)
         gold = export(folder)
-        results[name] = built | measure_ours(folder, gold)
+        folders.append(folder)
+        results[name] = built | measure_ours(folder)
         print(name, results[name], file=sys.stderr)
+    served = throughputs(folders[0])
+    print("Answers a second", served, file=sys.stderr)
     builds = {name: in_new_process(peers.build, FOLDER, name) for name in peers.RETRIEVERS}
     for name, (retriever, reranks) in PEERS.items():
         results[name] = {"build": builds[retriever]} | measure_peer(retriever, reranks, gold)
         print(name, results[name], file=sys.stderr)
-    report(results)
+    with ThreadPoolExecutor(len(OURS)) as threads:
+        figures = threads.map(replayed, folders, [options.forum] * len(OURS))
+        for name, figure in zip(OURS, figures, strict=True):
+            results[name]["mrr"] = figure
+    report(results, served)
     plot(results, OURS, options.plot)
     print(f"The plot is in {options.plot}")
 

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from askalike import Index
+from askalike import Evaluation, Index
+from benchmarks.forums import foreign_titles
 from benchmarks.measuring import median_ms, peak_mb, seconds
 from benchmarks.speed.peers import read
 from indexer.storage.folder import Folder
@@ -22,8 +23,7 @@ def answer(folder, queries):
     return {"ms": spent, "memory": peak_mb()}
 
 
-def replay(folder, queries):
-    """The rankings that `evaluate` scores: by a model that has seen only the time before them."""
-    [run] = run_replay(Forum.open(Folder(folder)), Replay()).runs["fusion"]
-    rankings = {ranking.query_id: list(ranking.ids) for ranking in run.rankings}
-    return {query: rankings[query] for query in queries}
+def replay(folder, forum):
+    """What `evaluate` gives, by a model that has seen only the time before each query."""
+    trial = run_replay(Forum.open(Folder(Path(folder))), Replay(foreign=foreign_titles(forum)))
+    return Evaluation(trial).to_dict()["systems"]

@@ -17,5 +17,6 @@ def search(space: Space, forum: Forum, query: Query, k: int) -> list[Hit]:
     scope = query.scope
     size = k + len(scope.excluded)
     limits = scope.since, scope.before, scope.allowed
-    hits = forum.vectors.nearest(space, query.profile, size, *limits)
+    profile = query.wording if space == "words" else query.profile
+    hits = forum.vectors.nearest(space, profile, size, *limits)
     return [Hit(row, cosine) for cosine, row in hits if row not in scope.excluded][:k]

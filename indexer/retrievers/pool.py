@@ -19,13 +19,15 @@ def search(forum: Forum, query: Query, k: int) -> list[Hit]:
     There are `k` or more from each, so the pool is larger than `k`. A score is 1 / its place.
     """
     size, spaces, latest_time = max(k, _FROM_EACH), spaces_of(forum.profiler), query.past.latest
-    rankings = [engine.best_for(forum, query.pool_words, query.scope, size)]
-    rankings += [nearest.search(space, forum, query, size) for space in spaces]
-    leaders = {hit.row for hits in rankings for hit in hits[:_LEADERS]}
     since = forum.store.time_of_newest(latest_time + 1, skipping=_LATEST) or ALWAYS
     latest = replace(query, scope=query.scope.between(since, latest_time + 1))
-    rankings += [nearest.search(space, forum, latest, _FROM_LATEST) for space in spaces]
-    rows = dict.fromkeys(hit.row for hits in rankings for hit in hits)
+    rankings, of_latest = [engine.best_for(forum, query.pool_words, query.scope, size)], []
+    # The encoder's space comes last, since the query may still be with the encoder.
+    for space in spaces:
+        rankings.append(nearest.search(space, forum, query, size))
+        of_latest.append(nearest.search(space, forum, latest, _FROM_LATEST))
+    leaders = {hit.row for hits in rankings for hit in hits[:_LEADERS]}
+    rows = dict.fromkeys(hit.row for hits in rankings + of_latest for hit in hits)
     known = query.past.duplicates(leaders)
     duplicates = [row for row in known if row not in rows and query.scope.allows(row)]
     pooled = [*rows, *duplicates[:_MOST_DUPLICATES]]

@@ -1,8 +1,9 @@
 """A question made ready for searching."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from indexer.progress import track
 from indexer.records import Question
 from indexer.storage.forum import ALWAYS, NEVER, Forum
 from indexer.storage.history import Past
+from indexer.storage.store import Entry
 from indexer.text.bag import TITLE_WEIGHT
 from indexer.text.completion import Completion
 from indexer.text.logs import ending
@@ -20,6 +22,7 @@ from indexer.text.vocabulary import terms_of
 from indexer.vectors.encoder import title_alone
 from indexer.vectors.faiss_file import Mask
 from indexer.vectors.profile import Profile, Profiler
+from indexer.workers import meanwhile
 
 # How a question is asked. A title is half typed when its last word is clearly unfinished.
 Form = Literal["whole", "title", "half typed"]
@@ -58,16 +61,22 @@ class Query:
     """`question` has its give-aways hidden.
 
     `words` are its most telling ones, for the plain engine. `pool_words` add corrected spellings
-    and, in a large forum, leave out the commonest.
+    and, in a large forum, leave out the commonest. `wording` is its profile but for the encoder's
+    vectors, for which `encoded` waits. So a search by words can run while they are being made.
     """
 
     question: Question
-    profile: Profile
+    wording: Profile
+    encoded: Callable[[], bytes]
     words: Mapping[str, float]
     pool_words: Mapping[str, float]
     scope: Scope
     past: Past
     form: Form
+
+    @property
+    def profile(self) -> Profile:
+        return replace(self.wording, encoded=self.encoded())
 
 
 def new_query(forum: Forum, question: Question) -> Query:
@@ -91,9 +100,10 @@ def with_hindsight(query: Query) -> Query:
     return replace(query, scope=scope, past=past)
 
 
-def as_stored(query: Query, row: int) -> Query:
-    """A new query that is the question in this row: it skips itself, and its reviews hold."""
-    return replace(query, scope=Scope(excluded=frozenset([row])), past=replace(query.past, row=row))
+def as_stored(forum: Forum, query: Query, entry: Entry) -> Query:
+    """A new query that is this stored question, perhaps edited. It sees as `stored_query`."""
+    past = forum.history.as_of(entry.time, without=entry.row)
+    return with_hindsight(replace(query, scope=Scope(excluded=frozenset([entry.row])), past=past))
 
 
 def in_form(question: Question, form: Form) -> Question:
@@ -148,16 +158,21 @@ def _queries(
         for question, each in zip(questions, hidden, strict=True)
     ]
     new = [at for at, each in enumerate(completions) if known[at] is None or (each and each.sure)]
-    vectors = profiler.encode_typed([hidden[at] for at in new], [completions[at] for at in new])
-    fresh = dict(zip(new, vectors, strict=True))
-    return [
-        _query(profiler, hidden[at], completions[at], fresh.get(at, known[at]) or b"", past)
-        for at, past in enumerate(pasts)
-    ]
+    encoded: list[Callable[[], bytes]] = [partial(bytes, each or b"") for each in known]
+    if profiler.encoder and new:
+        typed = [hidden[at] for at in new], [completions[at] for at in new]
+        vectors = meanwhile(partial(profiler.encode_typed, *typed))
+        for place, at in enumerate(new):
+            encoded[at] = partial(lambda place: vectors()[place], place)
+    return list(map(partial(_query, profiler), hidden, completions, encoded, pasts))
 
 
 def _query(
-    profiler: Profiler, hidden: Question, completion: Completion | None, encoded: bytes, past: Past
+    profiler: Profiler,
+    hidden: Question,
+    completion: Completion | None,
+    encoded: Callable[[], bytes],
+    past: Past,
 ) -> Query:
     # A completion or correction replaces nothing, since the typed word may be rare and right.
     completed = _with_words(hidden, [completion.word] if completion else [])
@@ -167,13 +182,13 @@ def _query(
     if meant := corrections(finished, profiler.language, profiler.vocabulary):
         corrected = _with_words(completed, meant)
         pool_words = _telling_words(profiler, corrected)
-    profile = replace(profiler.profile([corrected], [encoded])[0], title=hidden.title)
+    wording = replace(profiler.profile([corrected], [b""])[0], title=hidden.title)
     # Where the forum's questions have no bodies, a title with its tags is all there is to ask.
     is_whole = hidden.body.strip() or (hidden.tags and not profiler.vocabulary.has_bodies)
     unfinished = completion and completion.sure
     form: Form = "whole" if is_whole else "half typed" if unfinished else "title"
     weights = _weights(words), _weights(_affordable(pool_words))
-    return Query(hidden, profile, *weights, Scope(), past, form)
+    return Query(hidden, wording, encoded, *weights, Scope(), past, form)
 
 
 def _with_words(question: Question, words: Sequence[str]) -> Question:

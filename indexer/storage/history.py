@@ -85,6 +85,8 @@ class Past:
 
     def denied(self) -> set[str]:
         """The questions that a moderator has told apart from the asker's own, at any time."""
+        if self.row is None:
+            return set()
         statement = """
             SELECT other FROM reviews
             WHERE id = (SELECT id FROM questions WHERE row = ?) AND NOT duplicate

@@ -94,7 +94,7 @@ def _asked(
     yield from map(with_hindsight, replayed_queries(forum, same))
     for query in new_queries(forum, [queries[query] for query in ids if query not in same]):
         if query.question.id not in others and (own := entries.get(query.question.id)):
-            query = as_stored(query, own.row)
+            query = as_stored(forum, query, own)
         yield query
 
 

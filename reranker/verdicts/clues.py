@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import compress
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def clues_of(forum: Forum, pool: Measured, scores: Array, places: Sequence[int])
     profiler, asked, at = forum.profiler, pool.query.question, list(places)
     order, alike = np.argsort(-scores, kind="stable"), likeness(pool.signals)
     rivals = np.where(np.arange(len(scores)) == order[0], scores[order[:2][-1]], scores[order[0]])
-    bag, leaders = np.frombuffer(pool.query.profile.bag, ENTRY), order[:_BODIES_READ].tolist()
+    bag, leaders = np.frombuffer(pool.query.wording.bag, ENTRY), order[:_BODIES_READ].tolist()
     stored = forum.store.questions([pool.ids[place] for place in at])
     title_marks, all_marks = marks_of(asked.title), marks_of(_start_of(asked))
 
@@ -89,17 +90,26 @@ def _share_a_template(profiler: Profiler, one: Question, other: Question, clash:
     """Whether the titles are one frame, each filled with a name or a rare word of its own."""
     stems, vocabulary = profiler.language.stems, profiler.vocabulary
     ours, theirs = stems(one.title)[:50], stems(other.title)[:50]
+    frame = _FRAME * max(len(ours), len(theirs), 1)
+    # The first test is quick, and settles most pairs.
+    if sum(map(set(theirs).__contains__, ours)) < frame:
+        return False
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
-    if sum(block.size for block in blocks) < _FRAME * max(len(ours), len(theirs), 1):
+    if sum(block.size for block in blocks) < frame:
         return False
 
     def is_filled(own: list[str], others: list[str], body: str) -> bool:
-        absent = set(own).difference(others, stems(body[:_LONGEST_READ]))
-        new = [stem for stem in absent if not any(_is_slip(stem, each) for each in others)]
-        return bool((vocabulary.idf(terms_of(new)) > _FILLING * vocabulary.highest_idf).any())
+        absent = list(set(own).difference(others))
+        are_rare = vocabulary.idf(terms_of(absent)) > _FILLING * vocabulary.highest_idf
+        new = {s for s in compress(absent, are_rare) if not any(_is_slip(s, o) for o in others)}
+        return bool(new and new.difference(stems(body[:_LONGEST_READ])))
 
     return clash or (is_filled(ours, theirs, other.body) and is_filled(theirs, ours, one.body))
 
 
 def _is_slip(one: str, other: str) -> bool:
-    return one.isalpha() and SequenceMatcher(None, one[:30], other[:30]).ratio() >= _SLIP
+    if not one.isalpha():
+        return False
+    one, other = one[:30], other[:30]
+    most = 2 * sum(map(other.__contains__, one)) / (len(one) + len(other))
+    return most >= _SLIP and SequenceMatcher(None, one, other).ratio() >= _SLIP

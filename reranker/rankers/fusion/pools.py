@@ -67,4 +67,6 @@ def _measured(unrelated: float, form: Form, forum: Forum, ids: Sequence[str]) ->
 
 
 def _with_store(pool: Measured, store: Any) -> Measured:
-    return replace(pool, query=replace(pool.query, past=replace(pool.query.past, store=store)))
+    query = pool.query
+    past, encoded = replace(query.past, store=store), partial(bytes, query.encoded())
+    return replace(pool, query=replace(query, past=past, encoded=encoded))
