@@ -1,9 +1,15 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# pip compiles modules on one core, which takes minutes.
+PIP := $(BIN)/python -m pip install --quiet --no-compile
+INSTALL := $(PIP) --constraint constraints.txt
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 $(VENV) || true
 TORCH := $(shell grep '^torch==' constraints.txt)
 DEMO := demo.index
+
+# Or else every process that a test starts would compile askalike again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench lock
 
@@ -40,16 +46,18 @@ lock:
 # build, which uv knows where to find.
 $(VENV)/.torch:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --no-index --no-deps $(TORCH) 2>/dev/null || \
+	$(PIP) --no-index --no-deps $(TORCH) 2>/dev/null || \
 	{ $(BIN)/python -m pip install --quiet uv && \
 	  $(BIN)/uv pip install --quiet --python $(BIN)/python --torch-backend cpu $(TORCH); } || \
-	$(BIN)/python -m pip install --quiet $(TORCH)
+	$(PIP) $(TORCH)
 	touch $@
 
 $(VENV)/.installed: pyproject.toml constraints.txt | $(VENV)/.torch
 	$(INSTALL) --editable .
+	$(COMPILE)
 	touch $@
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(VENV)/.torch
 	$(INSTALL) --editable '.[$*]'
+	$(COMPILE)
 	touch $@

@@ -212,7 +212,13 @@ def _built(
 
     def catch_up(forum: Forum) -> None:
         assert followed
-        carry_over(followed, forum)
+        if not any(source.made_up_ids for source in job.tally.sources):
+            carry_over(followed, forum)
+        elif followed.advance():
+            raise AskalikeError(
+                "The index was written to meanwhile, and the sources have no ids to tell which "
+                "questions were meant. It was left as it is. Run this again while nothing writes."
+            )
         teach(forum)
 
     work.builder.build(replace(job, workers=work.workers), finish, catch_up if followed else None)

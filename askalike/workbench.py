@@ -19,7 +19,7 @@ from reranker.evaluation.outside import Answers, Outsiders, Rules
 from reranker.evaluation.replay import Replay, in_order, periods, run_replay
 from reranker.evaluation.run_files import unescaped
 from reranker.evaluation.scorer import read_gold
-from reranker.evaluation.systems import baseline_among, rivals_on
+from reranker.evaluation.systems import baseline_among, needs_a_replay, rivals_on
 from reranker.evaluation.trial import Trial
 from reranker.rankers.own import Model
 
@@ -42,6 +42,11 @@ class Plan:
         """The models are those that `query` would use."""
         replay, times = self.replay, forum.store.times()
         names = self._models(forum, rivals_on(forum)[:3])
+        if learners := [n for n in names if n not in replay.own and needs_a_replay(n)]:
+            raise AskalikeError(
+                f"With --qrels the models are those that `query` takes, and {learners[0]} is not "
+                "one. Leave it out, or evaluate it without --qrels."
+            )
         rankers = {name: replay.own.get(name) or live.ranker(forum, name) for name in names}
         queries, gold = _judged_queries(forum, times, source, qrels)
         rules = Rules(times, replay=False, namesakes=namesakes(forum, queries, gold))

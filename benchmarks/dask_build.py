@@ -3,7 +3,7 @@
 python -m benchmarks.dask_build [FORUM]
 
 Its rankings are compared with those of a local build. CPU time is split into what the workers did,
-what the driver did for each question, and the driver's steps that take a sample of fixed size.
+what the driver did for each question, and the driver's steps that do not grow with the forum.
 """
 
 import os
@@ -19,13 +19,19 @@ from distributed import Client, LocalCluster
 from askalike import Index
 from benchmarks.forums import WORK, files_of, index_path
 from benchmarks.measuring import print_table
+from indexer.dask_workers import DaskWorkers
 from indexer.storage.store import Store
 from indexer.text.giveaways import Giveaways
 from indexer.vectors.word_vectors import WordVectors
 from reranker.verdicts import teaching
 
 QUERIES, STACK_OVERFLOW, CORES = 300, 24_000_000, 64
-SAMPLED = ((Giveaways, "learn"), (WordVectors, "learn"), (teaching, "teach"))
+FIXED = (
+    (Giveaways, "learn"),
+    (WordVectors, "learn"),
+    (teaching, "teach"),
+    (DaskWorkers, "_starter"),
+)
 
 
 def cpu_of(process):
@@ -43,7 +49,7 @@ def timed(step, spent):
 
 
 def build(forum, folder, count):
-    """The CPU seconds of the workers, of the driver in all, and of its sampled steps."""
+    """The CPU seconds of the workers, of the driver in all, and of its fixed steps."""
 
     def insert_and_kill(store, questions, entries):
         if not killed and entries[0].row >= count // 2:
@@ -52,33 +58,33 @@ def build(forum, folder, count):
             victim.kill()
         insert(store, questions, entries)
 
-    (source, links), insert, killed, sampled = files_of(forum), Store.insert, [], []
+    (source, links), insert, killed, fixed = files_of(forum), Store.insert, [], []
     with ExitStack() as stack:
         options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
         cluster = stack.enter_context(LocalCluster(n_workers=2, threads_per_worker=1, **options))
         client = stack.enter_context(Client(cluster, set_as_default=False))
         stack.enter_context(patch.object(Store, "insert", insert_and_kill))
-        for owner, name in SAMPLED:
-            stack.enter_context(patch.object(owner, name, timed(getattr(owner, name), sampled)))
+        for owner, name in FIXED:
+            stack.enter_context(patch.object(owner, name, timed(getattr(owner, name), fixed)))
         start = time.process_time()
         Index.build(source, folder, links=links, dask=cluster.scheduler_address).close()
         driver = time.process_time() - start
         living = map(psutil.Process, client.run(os.getpid).values())
         assert killed
-        return sum([*killed, *map(cpu_of, living)]), driver, sum(sampled)
+        return sum([*killed, *map(cpu_of, living)]), driver, sum(fixed)
 
 
-def main(forum="rust"):
+def main(forum="hadoop"):
     folder = WORK / f"{forum}-dask.index"
     shutil.rmtree(folder, ignore_errors=True)
     with Index.open(index_path(forum)) as local:
         count = local.info()["questions"]
-        workers, driver, sampled = build(forum, folder, count)
+        workers, driver, fixed = build(forum, folder, count)
         ids = local._live.forum().store.newest_ids(QUERIES, 0)
         with Index.open(folder) as distant:
             rankings = ([[m.id for m in i.related_to(id)] for i in (local, distant)] for id in ids)
             same = sum(one == other for one, other in rankings)
-    each = driver - sampled
+    each = driver - fixed
     hours = [STACK_OVERFLOW / count * part / 3600 for part in (workers / CORES, each)]
     print_table(
         [
@@ -87,7 +93,7 @@ def main(forum="rust"):
             ["Workers, CPU ms a question", f"{1000 * workers / count:.1f}"],
             ["Driver and scheduler, CPU ms a question", f"{1000 * each / count:.1f}"],
             ["Their share of the work that grows", f"{each / (each + workers):.1%}"],
-            ["The driver's sampled steps, CPU s", f"{sampled:.0f}"],
+            ["The driver's fixed steps, CPU s", f"{fixed:.0f}"],
             [f"{STACK_OVERFLOW:,}: hours of {CORES} workers", f"{hours[0]:.1f}"],
             [f"{STACK_OVERFLOW:,}: hours of the driver", f"{hours[1]:.1f}"],
         ]

@@ -63,14 +63,14 @@ class DaskWorkers(Workers):
         return self._room
 
     def _check_version(self) -> None:
-        own = metadata.version("askalike")
+        """The task is askalike's own, so the scheduler too must have the package."""
         try:
-            theirs = self._result(self._submit(partial(metadata.version, "askalike")))
-        except metadata.PackageNotFoundError:
+            theirs = self._result(self._submit(_version))
+        except (ImportError, RuntimeError):
             theirs = "none"
-        if theirs != own:
+        if theirs != (own := _version()):
             raise AskalikeError(
-                f"This is askalike {own}, and a worker of {self._address} has {theirs}. "
+                f"This is askalike {own}, and the cluster at {self._address} has {theirs}. "
                 "Install the same version on the scheduler and on every worker."
             )
 
@@ -125,6 +125,10 @@ class _Parcel:
                     path.write_bytes(content)
                 self._opened = self._opener(Path(self._scratch.name))
             return self._opened
+
+
+def _version() -> str:
+    return metadata.version("askalike")
 
 
 def _run(work: Callable[..., Any], sent: Any, *parcels: _Parcel) -> Any:

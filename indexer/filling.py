@@ -148,7 +148,7 @@ def _to_profile(
     for first, batch in _batches(staging, ""):
         rows = analyses.all("SELECT * FROM analyses WHERE row >= ? LIMIT ?", first, len(batch))
         hidden = [Question("", title, body) for _, _, title, body, *_ in rows]
-        known = cache.find(hidden) if cache else [None] * len(rows)
+        known: list[bytes | None] = cache.find(hidden) if cache else [None] * len(rows)
         replied = [replace(each.question, body="") for each in batch if each.question.replies]
         kept = _Batch(first, batch, [row[1] for row in rows], hidden, known)
         yield kept, ([row[2:] for row in rows], known, replied)

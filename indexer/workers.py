@@ -26,6 +26,8 @@ Awaited = Callable[[], Any]
 _FEW = 12
 _MOST_PROCESSES = 16
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+# loky would take an index that is being mapped for a leak, and replace the process.
+_ENVIRONMENT = _ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _SHARE: ContextVar[int | None] = ContextVar("cores", default=None)
 
 
@@ -41,9 +43,12 @@ def meanwhile(work: Callable[[], R]) -> Callable[[], R]:
     if cores() == 1:
         return cache(work)
     thread = ThreadPoolExecutor(1)
-    result = thread.submit(on_cores, cores(), work).result
-    thread.shutdown(wait=False)
-    return result
+    try:
+        return thread.submit(on_cores, cores(), work).result
+    except RuntimeError:  # The main thread has ended, and executors take no more work.
+        return cache(work)
+    finally:
+        thread.shutdown(wait=False)
 
 
 @dataclass(frozen=True)
@@ -127,9 +132,8 @@ def process_pool(count: int, start: Callable[[], object] = tuple) -> Any:
     """Unlike Python's own, loky's processes do not run the user's script again."""
     from loky import ProcessPoolExecutor
 
-    # A pool that has lost a process is broken, and refuses all further work.
     return ProcessPoolExecutor(
-        count, initializer=_settle_in, initargs=(os.getpid(), start), env=_ONE_THREAD
+        count, initializer=_settle_in, initargs=(os.getpid(), start), env=_ENVIRONMENT
     )
 
 

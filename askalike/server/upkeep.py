@@ -12,6 +12,8 @@ from askalike.server.replies import log
 from indexer.storage.folder import Folder
 from indexer.workers import process_pool
 
+_FAILED = "The index has grown, but could not learn from that. %s"
+
 
 class Upkeep:
     def __init__(self, live: Live) -> None:
@@ -22,15 +24,20 @@ class Upkeep:
 
     def start_if_due(self) -> None:
         """Call after an addition, which a failure here must not spoil."""
-        with self._lock, suppress(AskalikeError, OSError):
-            if self._pool or self._is_closed or not self._live.read(growth.is_due):
-                return
-            with self._live.writing():
-                if self._live.folder.is_being_built():
-                    return
-            self._pool = process_pool(1)
-            job = self._pool.submit(_keep_up, self._live.folder.path)
-            threading.Thread(target=self._await, args=(job,), daemon=True).start()
+        try:
+            with self._lock, suppress(IndexBusyError):
+                if not (self._pool or self._is_closed) and self._is_due():
+                    job = (pool := process_pool(1)).submit(_keep_up, self._live.folder.path)
+                    self._pool = pool
+                    threading.Thread(target=self._await, args=(job,), daemon=True).start()
+        except (AskalikeError, OSError, NotImplementedError) as error:
+            log.warning(_FAILED, error)
+
+    def _is_due(self) -> bool:
+        if not self._live.read(growth.is_due):
+            return False
+        with self._live.writing():
+            return not self._live.folder.is_being_built()
 
     def close(self) -> None:
         """A rebuild may be stopped at any moment, and the next addition starts it again."""
@@ -44,9 +51,9 @@ class Upkeep:
         with self._lock:
             if self._is_closed:
                 return
-            for note in (
-                [f"The index could not learn from its growth. {error}"] if error else job.result()
-            ):
+            if error:
+                log.warning(_FAILED, error)
+            for note in () if error else job.result():
                 log.warning("%s", note)
             self._pool.shutdown(wait=False)
             self._pool = None

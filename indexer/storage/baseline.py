@@ -28,21 +28,24 @@ class Changes:
     reviews: list[Review]
     withdrawn: list[Pair]
 
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
 
 class Baseline:
     """Writers do nothing for it: it is a copy of the ids, in a scratch file, and of the labels.
 
-    A store of format 1, or one whose record of changes is damaged, `can_follow` none.
+    Make it under the writer's lock. It `can_follow` no store that is damaged or of format 1.
     """
 
     def __init__(self, store: Store, scratch: Path) -> None:
         self.store = store
         self._copy = Database.create(scratch, _SCHEMA, disposable=True)
-        with store.database.transaction():
-            for rows in store.database.batches("SELECT row, id, time FROM questions", _BATCH):
-                self._copy.each(_KEEP, rows)
-            self.links, self.reviews = store.links.all(), store.reviews.all()
+        for rows in store.database.batches("SELECT row, id, time FROM questions", _BATCH):
+            self._copy.each(_KEEP, rows)
+        self.reviews, self.links = store.reviews.all(), list[Link]()
         try:
+            self.links = store.links.all()
             self._revision, self._gone = self._marks()
             self.can_follow = store.format == FORMAT and self._revision <= store.fact("revision")
         except AskalikeError:
@@ -65,7 +68,7 @@ class Baseline:
             )
             statement = f"SELECT id FROM questions WHERE row {LISTED}"
             gone = {id for (id,) in self._copy.all(statement, listed(store.gone(self._gone)))}
-            removed = sorted(gone.difference(store.titles(gone)))
+            gone.difference_update(store.titles(gone))
             self.links, self.reviews = store.links.all(), store.reviews.all()
             self._revision, self._gone = self._marks()
         self._copy.each(_KEEP, written)
@@ -73,13 +76,19 @@ class Baseline:
         unlinked = {
             (k.id, k.related_id) for k in links if (k.id, k.related_id, k.kind) not in standing
         }
-        known = {link for link in links if (link.id, link.related_id) not in unlinked}
+        known = {*links, *reviews}
+
+        def is_new(label: Link | Review) -> bool:
+            """Removing a question removes its labels, so any that wait for it are given again."""
+            pair = label.id, label.related_id
+            return label not in known or pair in unlinked or not gone.isdisjoint(pair)
+
         return Changes(
             [question for _, question, _ in written],
-            removed,
-            [link for link in self.links if link not in known],
+            sorted(gone),
+            list(filter(is_new, self.links)),
             sorted(unlinked),
-            list({*self.reviews}.difference(reviews)),
+            list(filter(is_new, self.reviews)),
             [(each.id, each.related_id) for each in {*reviews}.difference(self.reviews)],
         )
 

@@ -3,12 +3,15 @@
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from indexer.engines.interface import Engine
+from indexer.engines.server.address import Address
+from indexer.engines.server.settings import adopt
 from indexer.errors import AskalikeError
 from indexer.storage.columns import DAY, time_of
 from indexer.storage.facets import Facets
@@ -78,6 +81,23 @@ class Forum:
         self.store.database.close()
         if engine := vars(self).pop("engine", None):
             engine.close()
+
+
+@dataclass(frozen=True)
+class Opener:
+    """Opens a forum in a worker on this machine, with the server's credentials as they are here."""
+
+    owner: str
+    addresses: tuple[Address, ...]
+
+    @classmethod
+    def of(cls, forum: Forum) -> Self:
+        server = forum.settings.server
+        return cls(forum.owner, tuple(server.addresses() if server else ()))
+
+    def __call__(self, generation: Path) -> Forum:
+        adopt(self.addresses)
+        return Forum(generation, self.owner)
 
 
 def spaces_of(profiler: Profiler) -> list[Space]:

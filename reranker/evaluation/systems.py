@@ -93,6 +93,14 @@ def stage_notes(retriever: str | None, depth: int) -> list[str]:
     return [f"Each model reranks the first {depth:,} hits of {retriever}."] if retriever else []
 
 
+def needs_a_replay(name: str) -> bool:
+    """Whether it is a baseline that no index holds, such as `random`."""
+    with suppress(AskalikeError):
+        _, kind = catalogue.find(name)
+        return not (kind.saved or kind.ready)
+    return False
+
+
 def _is_ours(name: str) -> bool:
     with suppress(AskalikeError):
         return bool(catalogue.find(name))

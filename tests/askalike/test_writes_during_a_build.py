@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from askalike import Index, IndexBusyError, Link, Reply, building
+from askalike import AskalikeError, Index, IndexBusyError, Link, Reply, building
 from indexer import filling
 from tests.askalike import forums
 from tests.askalike.forums import SIZE, contents, found, question, word
@@ -145,3 +145,27 @@ def test_writes_by_row_number_are_refused_while_other_rows_replace_them(tmp_path
     once_before(monkeypatch, filling, "write_vectors", write)
     Index.build(rows[::-1], path).close()
     assert refused
+
+
+def test_rows_with_no_ids_do_not_replace_an_index_that_was_written_to(index, monkeypatch):
+    once_before(monkeypatch, filling, "write_vectors", lambda: index.remove("1"))
+    with pytest.raises(AskalikeError, match="written to meanwhile"):
+        Index.build([{"title": "Sour"}, {"title": "Flat"}], index.path)
+    assert (index.info()["questions"], index.check()) == (SIZE - 1, [])
+
+
+def test_a_link_that_waits_for_a_question_removed_meanwhile_is_kept(index, monkeypatch):
+    def write():
+        index.remove("20")
+        index.add([Link("0", "20")])
+
+    once_before(monkeypatch, filling, "write_vectors", write)
+    index.rebuild()
+    assert index.info()["waiting"]["links"] == 1
+
+
+def test_reviews_outlive_links_that_cannot_be_read(index):
+    reviews = index.reviews()
+    index._live.forum().store.database.all("DROP TABLE links")
+    forums.build(index.path).close()
+    assert index.reviews() == reviews

@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from indexer.batches import batched
 from indexer.progress import track
 from indexer.retrievers.query import Form, Query, replayed_queries
-from indexer.storage.forum import Forum
+from indexer.storage.forum import Forum, Opener
 from indexer.workers import Shared, Workers
 from reranker.rankers.fusion.signals import Measured
 from reranker.rankers.interface import Retrieval
@@ -33,8 +32,8 @@ class Pools:
         """Each question as it was asked, if it is stored and had anything to find."""
         ids = list(ids)
         if new := [question for question in ids if (question, form) not in self._known]:
-            for pool in track(self._measured(new, form), step, len(new)):
-                self._known[pool.id, form] = _with_store(pool, self.forum.store)
+            for found in track(self._measured(new, form), step, len(new)):
+                self._known[found.id, form] = _with_store(found, self.forum.store)
         return [pool for each in ids if (pool := self._known.get((each, form))) and pool.ids]
 
     def measure(self, query: Query) -> Measured:
@@ -44,19 +43,9 @@ class Pools:
         work, batches = partial(_measured, self.unrelated, form), batched(ids, _BATCH)
         if self.workers is None:
             return (pool for batch in batches for pool in work(self.forum, batch))
-        shared = Shared(_Opener(self.forum.owner), self.forum.generation)
+        shared = Shared(Opener.of(self.forum), self.forum.generation)
         done = self.workers.map(work, ((None, batch) for batch in batches), shared, self.forum)
         return (pool for _, pools in done for pool in pools)
-
-
-@dataclass(frozen=True)
-class _Opener:
-    """Unlike a partial, it equals its copies, so a worker opens the forum only once."""
-
-    owner: str
-
-    def __call__(self, generation: Path) -> Forum:
-        return Forum(generation, self.owner)
 
 
 def _measured(unrelated: float, form: Form, forum: Forum, ids: Sequence[str]) -> list[Measured]:

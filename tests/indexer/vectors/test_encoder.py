@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from askalike import AskalikeError, Index, Question
+from indexer.vectors.encoder import Encoder
 from indexer.vectors.encoder_files import DEFAULT_ENCODER, locate
 from indexer.vectors.unit import decoded
 from tests.sample_forum import QUESTIONS, QUESTIONS_FILE, forum_of
@@ -75,3 +76,19 @@ def test_an_encoder_that_cannot_be_fetched_names_the_other_choices(tmp_path):
     assert "--encoder FOLDER" in done.stderr
     assert "--encoder none" in done.stderr
     assert not (tmp_path / "new").exists()
+
+
+def test_a_brief_encoder_reads_a_short_question_as_written_and_a_long_one_for_its_gist(tmp_path):
+    source = locate(DEFAULT_ENCODER)
+    plain, brief = (Encoder.install(source, tmp_path / str(b), is_brief=b) for b in (False, True))
+    short = Question("", "Crash on start", "It stops, with `0x7fff5fbff8a0`.")
+    assert brief.encode([short]) == plain.encode([short])
+    frames = "".join(f" at org.app.Main.run{n}(Main.java:{n})" for n in range(20))
+    long = Question("", "Crash", f"It fails, fails: 0x7fff5fbff8a0 {frames} (the disk isn't there)")
+    [read], [told] = (
+        brief.encode([long]),
+        plain.encode([Question("", "Crash", "It fails the disk isn't there")]),
+    )
+    assert read == told
+    # An index made before, or with another encoder, goes on as it was through a rebuild.
+    assert Encoder.install(plain.folder, tmp_path / "again", True).fingerprint == plain.fingerprint

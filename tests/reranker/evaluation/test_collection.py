@@ -92,3 +92,9 @@ def test_qrels_of_another_collection_are_refused(index, tmp_path, line, cause):
 
 def test_a_folder_that_is_no_collection_says_what_it_lacks(tmp_path):
     assert "has no corpus.jsonl" in cli("evaluate", "--collection", tmp_path).stderr
+
+
+def test_a_baseline_that_no_index_holds_is_refused_with_the_cause(sample, tmp_path):
+    (qrels := tmp_path / "qrels.txt").write_text("31 0 1 1\n")
+    with pytest.raises(AskalikeError, match="random is not one"):
+        sample.evaluate("random", qrels=qrels)

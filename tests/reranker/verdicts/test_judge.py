@@ -133,3 +133,9 @@ def test_a_hit_points_to_the_oldest_of_its_group_even_where_links_run_in_a_circl
     )
     originals = [sample_copy.related(title)[0].original for title in titles]
     assert [each and each.id for each in originals] == [None, "k0", "k0"]
+
+
+def test_a_stored_question_has_the_same_figures_by_its_text_as_by_its_id(sample):
+    asked = [sample.question(id) for id in ("31", "150")]
+    for question, matches in zip(asked, sample.related_to_each(asked).values(), strict=True):
+        assert matches.to_dict() == sample.related_to(question.id).to_dict()
