@@ -10,7 +10,7 @@ import numpy as np
 from indexer.records import Question
 from indexer.retrievers.query import Form
 from indexer.storage.forum import Forum
-from indexer.vectors.profile import Profiler
+from indexer.vectors.encoder_files import is_default
 from indexer.vectors.unit import decoded
 from indexer.workers import Workers
 from reranker.numerics import Array
@@ -31,8 +31,11 @@ _TIMELESS, _TIMELY = 1.0, 1.7
 _NEAR_COPIES = 0.25
 # With few near copies to go by, the estimate is drawn to the middle by this many.
 _DOUBT = 20
-# Word vectors are tuned on titles against bodies. With no bodies, the encoder must stand in.
+# Word vectors are tuned on titles against bodies. With no bodies, the default encoder stands in.
 _UNTUNED = {"vectors": 0.25, "encoder": 3.0}
+# Nothing is known of another encoder, so there these count alike, in place of all text signals.
+_EVEN = dict.fromkeys(("words.bm25", "spelling.title_trigrams", "encoder.cosine"), 4.0)
+_OF_TEXT = ("words", "rarity", "spelling", "vectors", "encoder")
 
 
 def fit(name: str, training: Training) -> Ranker:
@@ -59,7 +62,7 @@ def pools_of(forum: Forum, workers: Workers | None = None) -> Pools:
 
 def taught(lessons: Lessons, pools: Pools) -> Fusion:
     newest = pools.of(list(lessons.times)[-NEWEST:], "whole", _STEP)
-    start = timed(_shipped_for(lessons.forum.profiler), time_matters(newest, lessons.times))
+    start = timed(_shipped_for(lessons.forum), time_matters(newest, lessons.times))
     titles = labelled(lessons, pools, "title") + labelled(lessons, pools, "half typed")
     whole = listwise.fit_by_cross_validation(labelled(lessons, pools, "whole"), start.vector())
     return replace(
@@ -72,11 +75,17 @@ def taught(lessons: Lessons, pools: Pools) -> Fusion:
     )
 
 
-def _shipped_for(profiler: Profiler) -> Fusion:
-    model = prior(bool(profiler.encoder))
-    if not profiler.encoder or profiler.vocabulary.has_bodies:
+def _shipped_for(forum: Forum) -> Fusion:
+    model = prior(bool(forum.profiler.encoder))
+    if not forum.profiler.encoder or forum.profiler.vocabulary.has_bodies:
         return model
-    return _scaled(model, np.array([_UNTUNED.get(name.partition(".")[0], 1) for name in NAMES]))
+    families = [name.partition(".")[0] for name in NAMES]
+    if is_default(forum.settings.encoder):
+        return _scaled(model, np.array([_UNTUNED.get(family, 1) for family in families]))
+    model = _scaled(model, np.where(np.isin(families, _OF_TEXT), 0.0, 1.0))
+    return replace(
+        model, weights={**model.weights, **_EVEN}, title_weights={**model.title_weights, **_EVEN}
+    )
 
 
 def labelled(lessons: Lessons, pools: Pools, form: Form) -> list[Labelled]:
