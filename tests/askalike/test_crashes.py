@@ -113,7 +113,7 @@ def test_no_question_is_embedded_twice_by_a_resumed_build_or_a_rebuild(tmp_path,
             interruptions.append(True)
             raise KeyboardInterrupt
         # The dial's half-typed titles have no body, and are always encoded afresh.
-        embedded.extend(each.id for each in questions if each.body)
+        embedded.extend(each.title for each in questions if each.body)
         return encode(encoder, questions)
 
     interruptions = []
@@ -124,7 +124,7 @@ def test_no_question_is_embedded_twice_by_a_resumed_build_or_a_rebuild(tmp_path,
         Index.build(questions, path)
     with Index.build(questions, path) as index:
         index.rebuild()
-        assert embedded == [each.id for each in questions]
+        assert embedded == [each.title for each in questions]
         assert (index.check(), forums.leftovers(path)) == ([], set())
         model = next(path.glob("*/encoder/*.onnx"))
         model.write_bytes(b"damaged")
