@@ -32,7 +32,6 @@ from indexer.text.giveaways import Giveaways
 from indexer.text.language import Language
 from indexer.text.vocabulary import Text
 from indexer.vectors.encoder import Encoder
-from indexer.vectors.encoder_files import is_default
 from indexer.vectors.profile import ENCODER_FOLDER, PROFILER_FILES, Count, Profile, Profiler
 from indexer.vectors.word_vectors import WordVectors
 from indexer.workers import Shared, Workers
@@ -94,10 +93,8 @@ def fill(folder: Folder, generation: Path, scratch: Path, job: Build) -> None:
 def _learn(staging: Staging, analyses: Database, generation: Path, job: Build) -> Profiler:
     language, total = Language(job.settings.language), staging.count
     giveaways = Giveaways.learn(staging.key_prefixes, staging.sample())
-    is_brief = is_default(job.settings.encoder)
-    encoder = (
-        Encoder.install(job.encoder, generation / ENCODER_FOLDER, is_brief) if job.encoder else None
-    )
+    folder = generation / ENCODER_FOLDER
+    encoder = Encoder.install(job.encoder, folder, briefly=True) if job.encoder else None
 
     def counts() -> Iterator[Count]:
         work = partial(_analysed, giveaways, language, total)

@@ -30,8 +30,8 @@ class Encoder:
         self.fingerprint = fingerprint
 
     @classmethod
-    def install(cls, source: Path, folder: Path, is_brief: bool = False) -> Self:
-        return cls(folder, encoder_files.install(source, folder, is_brief))
+    def install(cls, source: Path, folder: Path, briefly: bool = False) -> Self:
+        return cls(folder, encoder_files.install(source, folder, briefly))
 
     @cached_property
     def is_symmetric(self) -> bool:
@@ -40,6 +40,10 @@ class Encoder:
             return "query_prompt" not in model_files.config(self.folder / encoder_files.SETTINGS)
         except AskalikeError:  # Loading tells of the damage, and of its remedy.
             return False
+
+    @cached_property
+    def is_default(self) -> bool:
+        return encoder_files.is_default(self.folder / model_files.MODEL)
 
     def encode(self, questions: Sequence[Question]) -> list[bytes]:
         """For each question, the codes of its whole text and then of its title, to be stored."""

@@ -12,6 +12,7 @@ from indexer.vectors import model_files, sentence_config
 from indexer.vectors.model_files import MODEL, TOKENIZER
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+_DEFAULT_EXPORT = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
 SETTINGS, LAYERS = "encoder.json", "layers.safetensors"
 
 # Of a long question, the default encoder loses nothing by reading so many tokens of its gist.
@@ -31,21 +32,21 @@ def locate(name: str) -> Path | None:
     """The folder of the encoder with this name, downloaded if need be. None for `none`."""
     if name.lower() == "none":
         return None
-    return model_files.locate(_full(name), "encoder", _OTHER_CHOICES, is_bare=is_default(name))
+    name = name if Path(name).is_dir() else _ALIASES.get(name.lower(), name)
+    return model_files.locate(name, "encoder", _OTHER_CHOICES, is_bare=name == DEFAULT_ENCODER)
 
 
-def is_default(name: str) -> bool:
-    return _full(name) == DEFAULT_ENCODER
+def is_default(export: Path) -> bool:
+    """By its content, so that a copy in a folder is treated alike."""
+    with export.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == _DEFAULT_EXPORT
 
 
-def _full(name: str) -> str:
-    return name if Path(name).is_dir() else _ALIASES.get(name.lower(), name)
-
-
-def install(source: Path, folder: Path, is_brief: bool = False) -> str:
+def install(source: Path, folder: Path, briefly: bool = False) -> str:
     """Copy a located encoder, or an installed one, into a new folder, and return its hash.
 
-    An installed one goes on reading as it did, so that its stored vectors hold.
+    The default one may be set to read `briefly`. An installed one goes on reading as it did, so
+    that its stored vectors hold.
     """
     export = model_files.export_in(source) or source / MODEL
     folder.mkdir()
@@ -54,7 +55,7 @@ def install(source: Path, folder: Path, is_brief: bool = False) -> str:
             shutil.copyfile(source / name, folder / name)
     else:
         settings, layers = sentence_config.read(source, export)
-        settings |= _BRIEF if is_brief else {}
+        settings |= _BRIEF if briefly and is_default(export) else {}
         for name in (weights := model_files.weight_files(export)):
             if name in (MODEL, TOKENIZER, SETTINGS, LAYERS) or not export.with_name(name).is_file():
                 raise AskalikeError(f"{export} needs its weights beside it, in {name}.")

@@ -10,7 +10,7 @@ import numpy as np
 from indexer.records import Question
 from indexer.retrievers.query import Form
 from indexer.storage.forum import Forum
-from indexer.vectors.encoder_files import is_default
+from indexer.vectors.profile import Profiler
 from indexer.vectors.unit import decoded
 from indexer.workers import Workers
 from reranker.numerics import Array
@@ -62,7 +62,7 @@ def pools_of(forum: Forum, workers: Workers | None = None) -> Pools:
 
 def taught(lessons: Lessons, pools: Pools) -> Fusion:
     newest = pools.of(list(lessons.times)[-NEWEST:], "whole", _STEP)
-    start = timed(_shipped_for(lessons.forum), time_matters(newest, lessons.times))
+    start = timed(_shipped_for(lessons.forum.profiler), time_matters(newest, lessons.times))
     titles = labelled(lessons, pools, "title") + labelled(lessons, pools, "half typed")
     whole = listwise.fit_by_cross_validation(labelled(lessons, pools, "whole"), start.vector())
     return replace(
@@ -75,12 +75,12 @@ def taught(lessons: Lessons, pools: Pools) -> Fusion:
     )
 
 
-def _shipped_for(forum: Forum) -> Fusion:
-    model = prior(bool(forum.profiler.encoder))
-    if not forum.profiler.encoder or forum.profiler.vocabulary.has_bodies:
+def _shipped_for(profiler: Profiler) -> Fusion:
+    model = prior(bool(profiler.encoder))
+    if not profiler.encoder or profiler.vocabulary.has_bodies:
         return model
     families = [name.partition(".")[0] for name in NAMES]
-    if is_default(forum.settings.encoder):
+    if profiler.encoder.is_default:
         return _scaled(model, np.array([_UNTUNED.get(family, 1) for family in families]))
     model = _scaled(model, np.where(np.isin(families, _OF_TEXT), 0.0, 1.0))
     return replace(

@@ -27,7 +27,7 @@ def test_a_question_has_the_same_vectors_alone_and_in_a_batch(sample):
 
 def test_the_default_encoder_keeps_the_settings_that_its_hash_covers(sample):
     [settings] = sample.path.glob("*/encoder/encoder.json")
-    assert settings.read_text() == '{"tokens": 128, "pooling": "mean"}'
+    assert settings.read_text() == '{"tokens": 64, "pooling": "mean", "gist": true}'
 
 
 def test_an_encoder_from_a_folder_is_recorded_by_its_hash(sample, tmp_path):
@@ -80,7 +80,7 @@ def test_an_encoder_that_cannot_be_fetched_names_the_other_choices(tmp_path):
 
 def test_a_brief_encoder_reads_a_short_question_as_written_and_a_long_one_for_its_gist(tmp_path):
     source = locate(DEFAULT_ENCODER)
-    plain, brief = (Encoder.install(source, tmp_path / str(b), is_brief=b) for b in (False, True))
+    plain, brief = (Encoder.install(source, tmp_path / str(b), briefly=b) for b in (False, True))
     short = Question("", "Crash on start", "It stops, with `0x7fff5fbff8a0`.")
     assert brief.encode([short]) == plain.encode([short])
     frames = "".join(f" at org.app.Main.run{n}(Main.java:{n})" for n in range(20))

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from askalike import AskalikeError, Index, Question
 from indexer.storage.folder import Folder
 from indexer.storage.forum import Forum
-from indexer.vectors.encoder_files import DEFAULT_ENCODER, locate
 from reranker.rankers.fusion import listwise
 from reranker.rankers.fusion.listwise import Labelled
 from reranker.rankers.fusion.model import Fusion, prior, stored_fusion, text_first
@@ -91,9 +90,10 @@ def test_a_forum_with_no_bodies_leans_on_the_encoder(tmp_path):
     assert 0 < share_of_word_vectors("") < share_of_word_vectors("It happened last week") / 4
 
 
-def test_with_no_bodies_another_encoder_counts_no_more_than_the_words(tmp_path):
+def test_with_no_bodies_another_encoder_counts_no_more_than_the_words(tmp_path, monkeypatch):
+    monkeypatch.setattr("indexer.vectors.encoder_files._DEFAULT_EXPORT", "another")
     questions = [Question(str(n), title) for n, title in enumerate(EVERYDAY_TITLES[:3])]
-    with Index.build(questions, tmp_path / "index", encoder=locate(DEFAULT_ENCODER)) as index:
+    with Index.build(questions, tmp_path / "index") as index:
         weights = stored_fusion(Forum.open(Folder(index.path))).title_weights
     assert weights["words.bm25"] == weights["encoder.cosine"] > 0
     assert not any(weight < 0 for name, weight in weights.items() if name.startswith("words."))
