@@ -1,5 +1,6 @@
 """BM25 with no server: a tantivy index in a folder."""
 
+import math
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -62,10 +63,15 @@ class EmbeddedEngine:
 
     def add(self, documents: Iterable[Document]) -> None:
         with self._writer() as writer:
+            # Each deletion holds a kilobyte until the commit, and a build has nothing to replace.
+            with _explained(self._folder, "write to"):
+                highest = math.inf if self._searcher().num_docs else -math.inf
             for document in documents:
                 stored = self._stored(document)
                 try:
-                    writer.delete_documents_by_term("row", document.row)
+                    if document.row <= highest:
+                        writer.delete_documents_by_term("row", document.row)
+                    highest = max(highest, document.row)
                     writer.add_document(stored)
                 except ValueError:
                     # The indexing thread has died. Only a commit tells why, and it can't succeed.

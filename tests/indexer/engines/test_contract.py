@@ -76,6 +76,11 @@ def test_changes_are_visible_at_once_to_a_reader_that_is_already_open(engines, e
     assert sorted(reader.rows()) == [0, 1]
 
 
+def test_a_row_that_comes_twice_in_the_first_write_is_stored_once(engine):
+    engine.add([document(0, "stout"), document(1, "porter"), document(1, "lager")])
+    assert [found(engine, word) for word in ("stout", "porter", "lager")] == [[0], [], [1]]
+
+
 def test_nothing_to_do_is_no_error(engine):
     engine.add([document(0, ""), document(1, "stout")])
     engine.add([])
