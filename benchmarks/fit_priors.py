@@ -20,7 +20,7 @@ from reranker.rankers.fusion.pools import Pools
 from reranker.rankers.fusion.signals import NAMES
 from reranker.rankers.lessons import Lessons
 from reranker.verdicts import judge, teaching
-from reranker.verdicts.clues import CLUES
+from reranker.verdicts.clues import CLUES, OWN_CLUES
 
 FORUMS = (*WITH_LINK_FILES, *SMALL)
 PULL, JUDGE_PULL = 3.0, 1.0
@@ -92,10 +92,11 @@ def coefficients_of(periods, fusion, form):
     nearly_same, template = (clues[:, CLUES.index(clue)] for clue in ("nearly_same", "template"))
     right = np.concatenate([each.right for each in heard]) | (nearly_same >= COPY) & (template == 0)
     counts = np.concatenate([each.counts for each in heard])
-    rows = np.column_stack([clues, forum])
+    shipped = CLUES[: -len(OWN_CLUES)]
+    rows = np.column_stack([clues[:, : len(shipped)], forum])
     pulls = np.array([0.01, *[JUDGE_PULL] * (rows.shape[1] - 1)])
     fit = logistic_fit(rows, right, counts, np.zeros(rows.shape[1]), pulls)
-    return dict(zip(CLUES, fit.round(3).tolist(), strict=False))
+    return dict(zip(shipped, fit.round(3).tolist(), strict=False))
 
 
 def least_likeness(periods, fusion, form):

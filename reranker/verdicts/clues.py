@@ -13,7 +13,7 @@ from indexer.text.marks import Agreement, agreement, marks_of
 from indexer.text.vocabulary import terms_of
 from indexer.vectors.profile import Profiler
 from reranker.numerics import Array
-from reranker.rankers.fusion.signals import COLUMNS, Measured, likeness
+from reranker.rankers.fusion.signals import COLUMNS, NAMES, Measured, likeness
 
 _SIGNALS = (
     "encoder.cosine",
@@ -35,12 +35,18 @@ _SIGNALS = (
     "state.closed",
     "age.log",
 )
+# Only a forum's own labels weigh these: fitted across forums, they gained nothing. Tags are left
+# out, since triage adds them after it has seen the answer.
+OWN_CLUES = tuple(
+    name for name in NAMES if name not in _SIGNALS and not name.startswith(("tags.", "position."))
+)
 CLUES = (
     *("bias", "share", "gap", "lift", "crowd", "nearly_same", "title_weight", "body_length"),
     *("title_clash", "marks_shared", "marks_clash", "template"),
     *_SIGNALS,
+    *OWN_CLUES,
 )
-_SIGNAL_COLUMNS = [COLUMNS[name] for name in _SIGNALS]
+_SIGNAL_COLUMNS = [COLUMNS[name] for name in (*_SIGNALS, *OWN_CLUES)]
 _CROWD = 10
 # Bodies are slow to read, and the hits further down are capped by these.
 _BODIES_READ, _LONGEST_READ = 3, 4000

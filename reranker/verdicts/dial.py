@@ -17,6 +17,8 @@ DEFAULT_FALSE_ALARMS = 5.0
 # The false alarms in 100 for which a bound is kept.
 STEPS = (0, 0.25, 0.5, *range(1, 11), 12, 15, 20, 30, 50, 100)
 FEWEST = 100
+# Some forums link few of their near copies, and there each flag on one counts as a false alarm.
+_MOST_EXCUSED = 0.35
 # On a forum too small for bounds of its own, by the false alarms in 100. The shipped judge's
 # held on the worst of the public forums when they were young (`benchmarks/young.py`).
 _CAUTIOUS_SHIPPED = {0: 1, 1: 0.5, 2: 0.3, 5: 0.15, 12: 0.05, 35: 0.02, 100: 0}
@@ -53,14 +55,14 @@ def bounds_of(sample: Sample, linked: Mapping[str, LinkKind]) -> list[float]:
     """For each of `STEPS`, the probability that so many unlinked questions would reach.
 
     Where fewer are linked as duplicates than their probabilities expect, the rest are taken to be
-    among the unlinked, and each counts only by its chance of being none. Empty if they are too few.
+    among the unlinked, and each counts less by its chance of being one. Empty if they are too few.
     """
     falling = -np.sort([-chance for question, chance in sample if question not in linked])
     if len(falling) < FEWEST:
         return []
     known = sum(linked.get(question) == "duplicate" for question, _ in sample)
     unknown = max(0.0, 1 - known / (sum(chance for _, chance in sample) + 1e-9))
-    counts = 1 - unknown * falling
+    counts = 1 - unknown * falling.clip(max=_MOST_EXCUSED)
     shares = 100 * counts.cumsum() / (counts.sum() + 1)
     return np.interp(STEPS, [0, *shares, 100], [1, *falling, 0]).round(6).tolist()  # type: ignore[no-any-return]
 

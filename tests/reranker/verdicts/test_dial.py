@@ -21,7 +21,15 @@ def test_the_bound_holds_on_new_questions_that_are_no_duplicates(dial, with_labe
     was_duplicate, is_duplicate = chance.random((2, 20_000)) < [old, new]
     linked = dict.fromkeys(map(str, np.flatnonzero(was_duplicate & with_labels)), "duplicate")
     bound = bound_at(bounds_of(sample_of(old), linked), dial)
-    assert 100 * np.mean(new[~is_duplicate] >= bound) == pytest.approx(dial, rel=0.15)
+    least = 0.85 if with_labels else 0.6
+    assert least * dial < 100 * np.mean(new[~is_duplicate] >= bound) < 1.15 * dial
+
+
+@pytest.mark.parametrize("dial", [1, 5])
+def test_near_copies_that_nobody_links_do_not_loosen_the_dial_far(dial):
+    chances = np.r_[np.linspace(0.9, 0.99, 100), np.linspace(0, 0.1, 900)]
+    bound = bound_at(bounds_of(sample_of(chances), {}), dial)
+    assert dial <= 100 * np.mean(chances >= bound) < 1.6 * dial
 
 
 def test_with_too_few_questions_a_hit_must_be_more_likely_than_not():
