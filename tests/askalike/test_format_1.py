@@ -14,8 +14,10 @@ import pytest
 from askalike import Index, Link
 from indexer.storage.database import Database
 from indexer.storage.folder import Folder
+from reranker.rankers.fusion.model import stored_fusion
 from tests.askalike import forums
 from tests.askalike.forums import contents, found, question, word
+from tests.sample_forum import forum_of
 
 STORED = Path(__file__).parent / "format_1"
 QUESTIONS = [question(n, version=int(n == 3)) for n in (*range(forums.SIZE), 40) if n != 11]
@@ -52,6 +54,15 @@ def test_it_takes_changes_and_rebuilds(index):
     assert_whole(index)
     index.rebuild()
     assert_whole(index)
+
+
+def test_what_its_encoder_gives_any_two_texts_is_no_sign_of_a_duplicate(index):
+    def cosine():
+        return stored_fusion(forum_of(index)).unrelated
+
+    before = cosine()
+    index.train()
+    assert before == cosine() > 0.5
 
 
 def test_a_fusion_model_from_pairs_still_ranks(index):

@@ -2,21 +2,27 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from importlib import resources
+from itertools import combinations
 from typing import Any, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from indexer.errors import AskalikeError
-from indexer.records import LinkKind
+from indexer.records import LinkKind, Question
 from indexer.retrievers.query import Form
 from indexer.storage.forum import Forum
+from indexer.vectors.encoder import Encoder
+from indexer.vectors.unit import decoded
 from reranker.numerics import Array
 from reranker.rankers.fusion.evidence import Evidence
-from reranker.rankers.fusion.signals import NAMES, Signals, likeness, signals_of
+from reranker.rankers.fusion.signals import COSINES, NAMES, Signals, likeness, signals_of
 from reranker.rankers.interface import Ranker, Scores, Shortlist
+from reranker.rankers.lessons import EVERYDAY_TITLES
 
 PRIORS_FILE = "priors.json"
 # Format 1 kept its calibration here.
@@ -24,6 +30,7 @@ _RETIRED = ("calibration", "thresholds", "least_similarity", "calibrated", "prec
 # How much less alike a candidate must be never to pass another: the most, and the least.
 _WIDEST_MARGIN, _NARROWEST_MARGIN = 0.4, 0.02
 _LIFT = 0.01
+_UNRELATED: WeakKeyDictionary[Encoder, float] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -113,7 +120,24 @@ def named(vector: Array) -> dict[str, float]:
 
 
 def stored_fusion(forum: Forum) -> Fusion:
-    return Fusion.from_dict(forum.store.fact("fusion"))
+    """One of format 1 read another encoder's cosines raw. Rescaled, it ranks as it did."""
+    model = Fusion.from_dict(stored := forum.store.fact("fusion"))
+    if "unrelated" not in stored and (encoder := forum.profiler.encoder):
+        with suppress(AskalikeError, OSError):  # A query tells of a damaged encoder.
+            if not encoder.is_default:
+                unrelated, weights = unrelated_cosine(encoder), model.vector()
+                weights[COSINES] *= 1 - unrelated
+                return replace(model, weights=named(weights), unrelated=unrelated)
+    return model
+
+
+def unrelated_cosine(encoder: Encoder) -> float:
+    """What it gives texts that have nothing to do with each other."""
+    if encoder not in _UNRELATED:
+        encoded = encoder.encode([Question("", title) for title in EVERYDAY_TITLES[::4]])
+        cosines = [float(a @ b) for a, b in combinations(decoded(encoded, 2)[:, 0], 2)]
+        _UNRELATED[encoder] = round(min(float(np.median(cosines)), 0.95), 2)
+    return _UNRELATED[encoder]
 
 
 @cache

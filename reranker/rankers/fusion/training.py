@@ -2,25 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
-from indexer.records import Question
 from indexer.retrievers.query import Form
 from indexer.storage.forum import Forum
 from indexer.vectors.profile import Profiler
-from indexer.vectors.unit import decoded
 from indexer.workers import Workers
 from reranker.numerics import Array
 from reranker.rankers.fusion import listwise, pair_model
 from reranker.rankers.fusion.listwise import Labelled
-from reranker.rankers.fusion.model import Fusion, named, prior, stored_fusion
+from reranker.rankers.fusion.model import Fusion, named, prior, stored_fusion, unrelated_cosine
 from reranker.rankers.fusion.pools import Pools
 from reranker.rankers.fusion.signals import NAMES, TIME_SIGNALS, Measured, likeness
 from reranker.rankers.interface import Ranker, Training
-from reranker.rankers.lessons import EVERYDAY_TITLES, Lessons
+from reranker.rankers.lessons import Lessons
 
 # A few dozen weights gain nothing from more, and the newest are the most like tomorrow's.
 MOST_QUERIES: dict[Form, int] = {"whole": 1000, "title": 600, "half typed": 200}
@@ -53,11 +50,8 @@ def ready(name: str, forum: Forum) -> Ranker:
 
 
 def pools_of(forum: Forum, workers: Workers | None = None) -> Pools:
-    if not (encoder := forum.profiler.encoder):
-        return Pools(forum, 0.0, workers)
-    vectors = decoded(encoder.encode([Question("", title) for title in EVERYDAY_TITLES[::4]]), 2)
-    cosines = [float(one @ other) for one, other in combinations(vectors[:, 0], 2)]
-    return Pools(forum, round(min(float(np.median(cosines)), 0.95), 2), workers)
+    encoder = forum.profiler.encoder
+    return Pools(forum, unrelated_cosine(encoder) if encoder else 0.0, workers)
 
 
 def taught(lessons: Lessons, pools: Pools) -> Fusion:

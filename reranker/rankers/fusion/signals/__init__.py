@@ -47,7 +47,7 @@ NAMES = tuple(f"{family}.{name}" for family, module in FAMILIES.items() for name
 COLUMNS = {name: at for at, name in enumerate(NAMES)}
 # Their shipped weights count only as far as time matters on the forum.
 TIME_SIGNALS = (*(f"age.{name}" for name in age.NAMES), "state.log_quiet", "state.just_active")
-_COSINES = [COLUMNS[f"encoder.{name}"] for name in encoder.COSINES]
+COSINES = [COLUMNS[f"encoder.{name}"] for name in encoder.COSINES]
 
 # One row for each candidate, and one column for each of `NAMES`.
 Signals = NDArray[np.float32]
@@ -77,8 +77,8 @@ def signals_of(evidence: Evidence, unrelated: float = 0.0) -> Signals:
     for family, module in FAMILIES.items() if len(evidence) else ():
         for name, values in module.measure(evidence).items():
             signals[:, COLUMNS[f"{family}.{name}"]] = values
-    if unrelated and signals[:, _COSINES].any():
-        signals[:, _COSINES] = (signals[:, _COSINES] - unrelated) / (1 - unrelated)
+    if unrelated and signals[:, COSINES].any():
+        signals[:, COSINES] = (signals[:, COSINES] - unrelated) / (1 - unrelated)
     return signals
 
 
