@@ -65,6 +65,12 @@ def test_what_its_encoder_gives_any_two_texts_is_no_sign_of_a_duplicate(index):
     assert before == cosine() > 0.5
 
 
+def test_the_rebuild_that_mends_its_word_vectors_keeps_its_precision(index):
+    next(index.path.glob("*/words.safetensors")).write_bytes(b"")
+    index.rebuild()
+    assert_whole(index)
+
+
 def test_a_fusion_model_from_pairs_still_ranks(index):
     assert set(found(index, "soup came out soggy", STORED / "fusion-model", k=10)[:1]) == {"14"}
 

@@ -122,9 +122,9 @@ def named(vector: Array) -> dict[str, float]:
 def stored_fusion(forum: Forum) -> Fusion:
     """One of format 1 read another encoder's cosines raw. Rescaled, it ranks as it did."""
     model = Fusion.from_dict(stored := forum.store.fact("fusion"))
-    if "unrelated" not in stored and (encoder := forum.profiler.encoder):
-        with suppress(AskalikeError, OSError):  # A query tells of a damaged encoder.
-            if not encoder.is_default:
+    if "unrelated" not in stored:
+        with suppress(AskalikeError, OSError):  # A query tells of damage, and a rebuild mends it.
+            if (encoder := forum.profiler.encoder) and not encoder.is_default:
                 unrelated, weights = unrelated_cosine(encoder), model.vector()
                 weights[COSINES] *= 1 - unrelated
                 return replace(model, weights=named(weights), unrelated=unrelated)
