@@ -1,10 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-# pip compiles modules on one core, which takes minutes.
+# pip compiles modules on one core, which takes minutes. CI compiles only those that it imports.
 PIP := $(BIN)/python -m pip install --quiet --no-compile
 INSTALL := $(PIP) --constraint constraints.txt
-COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 $(VENV) || true
+COMPILE := $(if $(CI),,$(BIN)/python -W ignore -m compileall -qq -j 0 $(VENV) || true)
 TORCH := $(shell grep '^torch==' constraints.txt)
 DEMO := demo.index
 
