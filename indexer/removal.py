@@ -10,7 +10,7 @@ from indexer.sources import Record, Tally
 from indexer.storage.forum import Forum
 from indexer.storage.row_numbers import is_row_number
 from indexer.storage.store import Store
-from indexer.storage.tombstones import author_key, id_key, reply_key, text_key
+from indexer.storage.tombstones import author_key, erased_key, id_key, reply_key, text_key
 from indexer.writer import removing
 
 REMOVED = "questions that were removed from the index"
@@ -46,7 +46,7 @@ def remove_authors(forum: Forum, authors: Collection[str], ignore_missing: bool 
     places = store.places({id for _, id, has_asked in written if has_asked})
     threads = {id for _, id, has_asked in written if not has_asked}
     replied = store.questions(threads, with_replies=True).values()
-    keys = [*authors, *_keys_of_questions(store, places)]
+    keys = [*authors, *map(erased_key, _keys_of_questions(store, places))]
     keys += [reply_key(q.id, each) for q in replied for each in q.replies if each.author in names]
     with removing(forum, places):
         store.reviews.delete(places)

@@ -21,6 +21,13 @@ def text_key(question: Question) -> str:
     return _hashed("text", question.title, question.body)
 
 
+def erased_key(key: str) -> str:
+    """For a question of an erased author, from its `id_key` or `text_key`. No `add` restores it,
+    even from a source that no longer names the author.
+    """
+    return f"erased {key}"
+
+
 def author_key(name: str | None) -> str:
     """Sites ignore the letter case of a name. No tombstone has the key of no author."""
     return _hashed("author", name.strip().removeprefix("@").casefold()) if name else ""
@@ -69,7 +76,7 @@ class TombstoneTable:
     def without_removed(
         self, questions: Sequence[Question], restore: bool = False
     ) -> list[Question]:
-        """Without removed questions and replies. With `restore`, only authors stay out."""
+        """Without removed posts. With `restore`, only erased authors' stay out."""
         removed = self.among(key for question in questions for key in _keys(question, restore))
         return [
             replace(question, replies=tuple(_kept_replies(question, removed)))
@@ -79,8 +86,8 @@ class TombstoneTable:
 
 
 def _own_keys(question: Question, restore: bool) -> list[str]:
-    own = [] if restore else [id_key(question.id), text_key(question)]
-    return [author_key(question.author), *own]
+    own = [id_key(question.id), text_key(question)]
+    return [author_key(question.author), *map(erased_key, own), *([] if restore else own)]
 
 
 def _keys(question: Question, restore: bool) -> Iterator[str]:

@@ -181,6 +181,7 @@ def test_an_author_is_erased_for_good_also_once_the_site_forgets_the_name(index)
     assert index.add([*FORUM, replace(question(50), author="ocelot")]).added == 0
     nameless = tuple(replace(reply, author=None) for reply in ANSWERED.replies)
     again = [*FORUM[:-2], replace(ANSWERED, replies=nameless), replace(SECRET, author=None)]
+    assert index.add(again).added == 0
     Index.build(again, index.path).close()
     assert held() == (["Stir."], [])
 
