@@ -14,6 +14,7 @@ from indexer.progress import track
 from indexer.records import Question
 from indexer.removal import without_removed
 from indexer.sources import ReadOptions, Record, Tally, read_sources
+from indexer.sources.formats.states import day_of_reading
 from indexer.storage.files import flush
 from indexer.storage.folder import Folder
 from indexer.storage.forum import Forum
@@ -52,7 +53,7 @@ def add(
             track(staging.questions(), "Adding", staging.count), _replied(store, staging)
         )
         # The links go with the last batch, so that an addition of one batch is all or nothing.
-        batches = batched(questions, CHANGES_AT_ONCE)
+        batches = (_keeping_closings(each, store) for each in batched(questions, CHANGES_AT_ONCE))
         batch = next(batches, [])
         for following in batches:
             counts += put(forum, batch)
@@ -99,8 +100,19 @@ def _plain(records: Iterable[Record], store: Store) -> Iterator[Record]:
         yield replace(record, item=replace(question, body=plain[question.body], replies=replies))
 
 
+def _keeping_closings(batch: list[Staged], store: Store) -> list[Staged]:
+    """A source that says "closed" but not when leaves a stored closing time as it is."""
+    today = day_of_reading()
+    stored = _readable(store, [each.question.id for each in batch if each.question.closed == today])
+    closed = {id for id, question in stored.items() if question.closed}
+    return [
+        each._replace(unstated=each.unstated | {"closed"}) if each.question.id in closed else each
+        for each in batch
+    ]
+
+
 def _readable(store: Store, ids: list[str], with_replies: bool = False) -> dict[str, Question]:
-    if not (stored := store.places(ids).keys()):
+    if not (ids and (stored := store.places(ids).keys())):
         return {}
     return store.questions(stored - store.damaged_ids("questions", stored), with_replies)
 

@@ -17,6 +17,15 @@ def test_bitbuckets_lists_give_replies_a_duplicate_and_its_closing_time(tmp_path
         assert not index.summary.left_out
 
 
+def test_a_state_with_no_time_keeps_a_stored_closing_time(tmp_path):
+    closed = datetime(2023, 2, 1, tzinfo=UTC)
+    issues = [{"id": 1, "title": "Jam", "closed": closed}, {"id": 2, "title": "Leak"}]
+    with Index.build(issues, tmp_path / "index", encoder=None) as index:
+        done = [{"id": each["id"], "title": each["title"], "status": "Done"} for each in issues]
+        assert (index.add(done).replaced, index.question("1").closed) == (1, closed)
+        assert index.question("2").closed > closed
+
+
 def test_a_dry_run_shows_what_came_in_other_lists():
     output = cli("index", EXPORTS / "bitbucket.json", "--dry-run").output
     assert "closed    2023-03-16 10:00:00+00:00\nreplies   1" in output
