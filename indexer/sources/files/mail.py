@@ -142,7 +142,7 @@ def _decoded(header: str) -> str:
 def _time(written: str) -> float | None:
     with suppress(ValueError, OverflowError):
         moment = parsedate_to_datetime(written)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC).timestamp()
     return None
 
 

@@ -26,6 +26,8 @@ _NAMED_OFFSET = re.compile(r"\b(?:GMT|UTC)(?=[+-]\d)| \([A-Za-z ]+\)$")
 # Go and Java name the zone after its offset.
 _ZONE_NAME = re.compile(r"(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d)|(?<=Z))(?: [A-Z]+|\[[\w/+-]+\])$")
 _LONGEST = 80
+# Go, .NET and SQL write the first or the last possible day where there is no date.
+_PLACEHOLDERS = (date.min, date.max)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _ZONE_HOURS = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
@@ -106,7 +108,8 @@ def to_date(value: Any, order: DateOrder | None = None) -> datetime | None:
     if is_missing(value):
         return None
     try:
-        moment = _moment(value, order)
+        if (moment := _moment(value, order)).date() in _PLACEHOLDERS:
+            return None
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, ArithmeticError):
         raise BadRecordError(f"{shown(value)} is not a date such as 2021-03-04 17:20") from None

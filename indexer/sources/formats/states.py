@@ -61,10 +61,12 @@ def closing_time(found: Cells, others: Iterable[Any], order: DateOrder | None) -
     if said is False:
         return None
     if not is_missing(closed):
-        said = to_answer(closed)
-        said = says_closed(closed) if said is None else said
-        if said is None:
-            return to_date(closed, order)
+        answer = to_answer(closed)
+        answer = says_closed(closed) if answer is None else answer
+        if answer is not None:
+            said = answer
+        elif moment := to_date(closed, order):
+            return moment
     if said or (said is None and "state" not in found):
         for cell in others:
             with suppress(BadRecordError):

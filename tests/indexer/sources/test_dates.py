@@ -160,3 +160,10 @@ def test_every_short_month_of_a_language_is_its_own(language):
     months = Locale(language).months["format"]["abbreviated"]
     rows = dated(*(f"20/{months[number]}/24 9:00 AM" for number in range(1, 13)))
     assert days(rows) == [date(2024, number, 20) for number in range(1, 13)]
+
+
+@pytest.mark.parametrize("none", ["0001-01-01T00:00:00Z", "9999-12-31 23:59:59.9999999"])
+def test_the_first_and_the_last_possible_day_stand_for_no_date(none):
+    rows = [{"title": "a", "created": none, "closed": none, "state": each} for each in ("", "Done")]
+    unknown, done = read(rows).questions
+    assert (unknown.created, unknown.closed, bool(done.closed)) == (None, None, True)
