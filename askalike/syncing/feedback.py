@@ -49,8 +49,9 @@ def follow_up(
 def poll_reactions(opened: OpenFolder) -> list[str]:
     """Follow up the thumbs on each source's newest comments, and fetch nothing else."""
     path, notes = opened.folder.path, list[str]()
+    sources = following.require(following.followed(opened.folder), path)
     with sync_state.opened(path) as database:
-        for source in following.followed(opened.folder):
+        for source in sources:
             with closing((site := following.connect(path, source)).client):
                 site.client.patience = 0
                 notes += follow_up(opened, site, source, SyncState(database, source), "newest")
