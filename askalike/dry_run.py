@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from askalike.options import Sources, listed_sources
 from askalike.update import check_addition
-from indexer.errors import AskalikeError
+from indexer.errors import AskalikeError, explained_os_errors
 from indexer.previous import Previous
 from indexer.records import Question
 from indexer.removal import without_removed
@@ -66,14 +66,12 @@ def dry_run(
     records = read_sources(
         listed_sources(sources), listed_sources(links), reading, found.tally, with_answers=True
     )
-    with ExitStack() as stack:
+    with explained_os_errors(added_to), ExitStack() as stack:
         store = None
         if added_to:
-            generation, scratch = (
-                Folder(added_to).current(),
-                stack.enter_context(TemporaryDirectory()),
-            )
-            store = stack.enter_context(closing(Previous(generation, Path(scratch)))).store
+            scratch = Path(stack.enter_context(TemporaryDirectory()))
+            previous = Previous(Folder(added_to).current(), scratch)
+            store = stack.enter_context(closing(previous)).store
             records = without_removed(records, store, found.tally, restore=not prune)
         staging = stack.enter_context(staged())
         staging.take(found._watched(records), found.tally, reading.skip_bad)

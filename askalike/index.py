@@ -395,7 +395,7 @@ class Index:
 
     def unlink(self, id: str, related_id: str) -> bool:
         """Remove the pair's links, of either kind. False if it had none. Its review stays."""
-        pair = str(id), str(related_id)
+        pair = options.pair(id, related_id)
         with self._opened.writing() as forum:
             linked = forum.store.links.has(*pair)
             forum.store.links.delete_pairs([pair])
@@ -408,11 +408,11 @@ class Index:
         a contrary verdict that they did not see stays, and raises `ReviewConflictError`.
         """
         with self._opened.writing() as forum:
-            writer.put_review(forum, str(id), str(related_id), bool(duplicate), seen)
+            writer.put_review(forum, *options.pair(id, related_id), bool(duplicate), seen)
 
     def withdraw(self, id: str, related_id: str, *, seen: writer.Seen = ...) -> bool:
         """Take back the pair's review. False if it had none. `seen` is as in `review`."""
-        pair = str(id), str(related_id)
+        pair = options.pair(id, related_id)
         with self._opened.writing() as forum:
             reviewed = forum.store.reviews.of_pair(*pair) is not None
             writer.put_review(forum, *pair, None, seen)

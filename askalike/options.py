@@ -74,6 +74,12 @@ def names(values: StrPath | Iterable[StrPath]) -> list[str]:
     return list(map(str, values))
 
 
+def pair(id: str, related_id: str) -> tuple[str, str]:
+    """Bytes that were typed in another encoding are escaped, since SQLite takes only Unicode."""
+    one, other = (str(each).encode(errors="backslashreplace").decode() for each in (id, related_id))
+    return one, other
+
+
 def models(values: Models) -> list[str | Callable[[str, list[str]], Any]]:
     # Some libraries' rerankers can be both called and iterated over.
     is_one = isinstance(values, str) or callable(values) or not isinstance(values, Iterable)

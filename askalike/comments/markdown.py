@@ -114,7 +114,7 @@ class Template:
         ]
         try:
             module = self._template.make_module({"hits": given, "site": site})
-        except (jinja2.TemplateError, TypeError, ValueError, LookupError, ArithmeticError) as error:
+        except Exception as error:  # A template is the user's own code.
             raise AskalikeError(f"{self._path} can't be filled in: {error}.") from None
         return str(module).strip(), str(getattr(module, "withdrawn", WITHDRAWN))
 

@@ -121,6 +121,23 @@ def test_links_may_join_questions_of_different_batches(index, monkeypatch):
     assert (summary.added, summary.links, index.check()) == (5, 1, [])
 
 
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        (["unlink"], "have no link"),
+        (["reviews", "--withdraw"], "have no review"),
+        (["reviews", "--duplicate"], "no question with the id"),
+    ],
+)
+def test_an_id_that_was_typed_in_another_encoding_is_unknown(index, command, said):
+    assert said in cli(*command, "caf\udce9", "1", "--index", index.path).output
+
+
+def test_a_dry_run_explains_an_index_that_the_system_refuses(tmp_path):
+    source = forums.saved(tmp_path / "new.jsonl", [question(40)])
+    assert "too long" in cli("add", source, "--dry-run", "--index", tmp_path / ("x" * 300)).output
+
+
 def test_rows_without_ids_replace_no_other_question(index):
     with pytest.raises(AskalikeError, match="has no ids"):
         index.add([{"title": "First row"}])

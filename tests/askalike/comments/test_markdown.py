@@ -157,6 +157,7 @@ def test_a_template_words_the_comment_and_its_withdrawal(tmp_path, encoding):
         (b"One\n{% for hit in hits %}", "line 2: Unexpected end"),
         (b"{{ hits[0].name }}", "no attribute 'name'"),
         (b"{{ hits.__class__.__mro__ }}", "unsafe"),
+        (b"{% macro again() %}{{ again() }}{% endmacro %}{{ again() }}", "recursion"),
         (b"Gr\xfc\xdfe", "not UTF-8"),
         (b"x" * 20_001, "over 20,000 bytes"),
     ],
