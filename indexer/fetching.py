@@ -14,10 +14,10 @@ from indexer.batches import batched
 from indexer.errors import AskalikeError
 from indexer.progress import track
 from indexer.records import Link, Question
-from indexer.sources import ReadOptions, Tally, read_sources
+from indexer.sources import Tally, read_thread
 from indexer.sources.formats.replies import OWN_MARK
 from indexer.sources.sites.client import SiteError
-from indexer.sources.sites.interface import Entry, HidesEdits, Outline, Site, Thread
+from indexer.sources.sites.interface import Entry, HidesEdits, Json, Outline, Site, Thread
 from indexer.storage.sync_state import Fetched, SyncState
 from indexer.storage.synced import Source
 
@@ -180,10 +180,10 @@ class Fetcher:
         if thread.content is None:
             return replace(fetched, left_out=thread.left_out)
         tally = Tally()
-        items = _items(self._site, thread, tally)
+        items = _items(self._site, thread.content, entry.id, tally)
         question = next((item for item in items if isinstance(item, Question)), None)
         if question is None:
-            self.notes += [f"Skipped {entry.id}: {e.partition(': ')[2]}" for e in tally.examples]
+            self.notes += [f"Skipped {example}" for example in tally.examples]
             return replace(fetched, left_out=next(iter(tally.left_out), "bad records"))
         links = [
             replace(item, id=entry.id, related_id=self._source.index_id(item.related_id))
@@ -219,7 +219,7 @@ def has_same(site: Site, questions: Mapping[str, Question], slack: timedelta) ->
             for threads in site.fetch(list(map(Entry, questions)))
             for thread in threads
             if thread.content
-            for item in _items(site, thread, Tally())
+            for item in _items(site, thread.content, thread.id, Tally())
             if isinstance(item, Question)
         ]
     return sum(same) * 2 > len(same)
@@ -251,9 +251,8 @@ def _stamp(entry: Entry) -> str:
     return entry.stamp and blake2b(ascii(entry.stamp).encode(), digest_size=8).hexdigest()
 
 
-def _items(site: Site, thread: Thread, tally: Tally) -> list[object]:
-    options = ReadOptions(format=site.format, skip_bad=True)
+def _items(site: Site, content: Json, id: str, tally: Tally) -> list[object]:
     try:
-        return [record.item for record in read_sources([[thread.content]], [], options, tally)]
+        return read_thread(content, site.format, id, tally)
     except AskalikeError as error:
-        raise SiteError(f"Question {thread.id} of {site.url} can't be read. {error}") from error
+        raise SiteError(f"Question {id} of {site.url} can't be read. {error}") from error

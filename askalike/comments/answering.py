@@ -83,8 +83,8 @@ class Commenter:
             check_writable(site)
             posts = BY_SITE[site.name](site)
             with understood(site):
-                content = _content(site, event.id)
-                if not (content and (question := as_question(content, site.format))):
+                content, place = _content(site, event.id), f"Question {event.id} can't be read"
+                if not (content and (question := as_question(content, site.format, place))):
                     return Comment(reason="It is deleted or not public.")
                 conversation = posts.read(event.id, content)
                 ours = _only_one(posts, conversation)

@@ -11,7 +11,7 @@ from typing import Any
 from askalike.comments.manners import BY_A_BOT, DISCUSSION, addresses_in
 from indexer.errors import AskalikeError, explained_os_errors
 from indexer.records import Question
-from indexer.sources import ReadOptions, Tally, read_sources
+from indexer.sources import Tally, read_thread
 from indexer.sources.files.rows import BadRecordError
 from indexer.sources.formats.dates import AmbiguousDateError, to_date
 from indexer.sources.sites.interface import is_number
@@ -48,13 +48,12 @@ def read_event(source: Path | Mapping[str, Any]) -> Event:
     event = tracker_event(source, name)
     if event.silence:
         return event
-    issue = source["issue"]
+    issue, place = source["issue"], f"{name}: its issue can't be read"
+    question = as_question(issue, "github", place)
     try:
-        question = as_question(issue, "github")
         time = to_date(issue.get("updated_at"))
-    except (AskalikeError, BadRecordError, AmbiguousDateError) as error:
-        cause = str(error).rpartition(" 1: ")[2].rstrip(".")
-        raise AskalikeError(f"{name}: its issue can't be read: {cause}.") from None
+    except (BadRecordError, AmbiguousDateError) as error:
+        raise AskalikeError(f"{place}: {error}.") from None
     if question is None or not (question.title + question.body).strip():
         raise AskalikeError(f'{name}: its issue has neither a "title" nor a "body".')
     # It is an address in the API, and becomes owner/repo#7.
@@ -75,10 +74,12 @@ def parsed(content: bytes, name: str) -> Mapping[str, Any]:
     return payload
 
 
-def as_question(content: Mapping[str, Any], format: str) -> Question | None:
-    """Read as a sync would read it. None where that leaves it out."""
-    records = read_sources([[content]], [], ReadOptions(format=format), Tally())
-    return next((each.item for each in records if isinstance(each.item, Question)), None)
+def as_question(content: Mapping[str, Any], format: str, place: str) -> Question | None:
+    """Read as a sync would read it. None where that leaves it out. `place` starts an error."""
+    items = read_thread(content, format, place, tally := Tally())
+    if tally.examples:
+        raise AskalikeError(f"{tally.examples[0]}.")
+    return next((item for item in items if isinstance(item, Question)), None)
 
 
 def tracker_event(payload: Mapping[str, Any], name: str) -> Event:

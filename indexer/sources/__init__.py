@@ -6,7 +6,7 @@ mean, and `conversion` makes checked records of them. Imports go from here to `f
 
 from indexer.sources.files.rows import SourceSummary, Tally
 from indexer.sources.options import ReadOptions
-from indexer.sources.reading import FORMATS, Source, read_sources
+from indexer.sources.reading import FORMATS, Source, read_sources, read_thread
 from indexer.sources.record import Closing, Record
 
 __all__ = [
@@ -18,4 +18,5 @@ __all__ = [
     "SourceSummary",
     "Tally",
     "read_sources",
+    "read_thread",
 ]

@@ -58,6 +58,12 @@ def read_sources(
         yield cleaned(record)
 
 
+def read_thread(content: Mapping[str, Any], format: str, place: str, tally: Tally) -> list[object]:
+    """The question and the links in a site's JSON. If it is a bad record, the `tally` says why."""
+    options = ReadOptions(format=format, skip_bad=True)
+    return [each.item for each in read_sources([[mapping_row(content, place)]], [], options, tally)]
+
+
 def read_with_markup(
     sources: Sequence[Source],
     links: Sequence[Source],
@@ -224,6 +230,8 @@ def object_rows(items: object, reading: Reading) -> Iterator[Row]:
                 key: [cells[key]] for key in ("id", "related_id") if isinstance(cells.get(key), str)
             }
             yield mapping_row(cells | ids, place)
+        elif isinstance(item, Row):
+            yield item
         elif isinstance(item, Mapping):
             yield mapping_row(item, place)
         else:

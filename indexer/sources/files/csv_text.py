@@ -51,6 +51,7 @@ class _Lines:
         self._first = 1
         self._size = 0
         self.current: list[str] = []
+        self.has_ended = False
 
     @property
     def place(self) -> str:
@@ -59,6 +60,7 @@ class _Lines:
     def __iter__(self) -> Iterator[str]:
         while line := self._text.readline(limits.RECORD_SIZE + 1):
             yield self.keep(line)
+        self.has_ended = True
 
     def keep(self, line: str) -> str:
         self._size += len(line)
@@ -118,7 +120,7 @@ def _records(lines: _Lines, delimiter: str, width: int, reading: Reading) -> Ite
             yield next(reader)
         except StopIteration:
             return
-        except csv.Error as error:
+        except csv.Error:
             # Many TSV writers never quote, so a title may simply start with a quotation mark.
             unquoted = delimiter == "\t" and all(
                 line.count("\t") == width - 1 for line in lines.current[:2]
@@ -128,7 +130,7 @@ def _records(lines: _Lines, delimiter: str, width: int, reading: Reading) -> Ite
                 continue
             cause = (
                 "a quoted cell is never closed; the file may be cut short"
-                if "end of data" in str(error)
+                if lines.has_ended
                 else 'a quotation mark in a quoted cell is not doubled (""), or one is missing'
             )
             # An open quote swallows the rows after it, and the user must know how many.

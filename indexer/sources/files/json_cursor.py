@@ -17,6 +17,11 @@ _INDENTED = re.compile(r"\{[ \t\r]*\n")
 _DECODE = json.JSONDecoder().raw_decode
 
 
+class TooLongError(BadRecordError):
+    def __init__(self) -> None:
+        super().__init__(limits.TOO_LARGE)
+
+
 class Cursor:
     def __init__(self, text: IO[str], name: str, record_size: int) -> None:
         self._text, self._name = text, name
@@ -50,7 +55,7 @@ class Cursor:
         return found
 
     def value(self, longest: int | None = None) -> Any:
-        """The next value. Raises OverflowError if it is too long.
+        """The next value. Raises `TooLongError` if it is too long.
 
         After a fault in indented JSON, `place` gives the fault's line and not the value's first.
         """
@@ -63,7 +68,7 @@ class Cursor:
                 # No token spans lines, so only a fault in the last line may be for lack of text.
                 cut = self._window.find("\n", error.pos) < 0
                 if cut and len(self._window) - self._at > longest:
-                    raise OverflowError from None
+                    raise TooLongError from None
                 offset = error.pos - self._at
                 if not cut or not self._more():
                     if _INDENTED.match(self._window, self._at):
@@ -78,7 +83,7 @@ class Cursor:
                 raise BadRecordError("a number has thousands of digits") from None
             else:
                 if end - self._at > longest:
-                    raise OverflowError
+                    raise TooLongError
                 # A number may go on in the next chunk.
                 if len(self._window) - end > 2 or not isinstance(value, int | float):
                     self._at = end

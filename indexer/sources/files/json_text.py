@@ -9,7 +9,7 @@ from typing import Any
 from indexer.errors import AskalikeError
 from indexer.sources.files import limits
 from indexer.sources.files.columns import PARENT_COLUMNS, is_record
-from indexer.sources.files.json_cursor import CHUNK, Cursor
+from indexer.sources.files.json_cursor import CHUNK, Cursor, TooLongError
 from indexer.sources.files.rows import BadRecordError, Reading, Row, column_key, mapping_row, shown
 from indexer.sources.files.streams import DumpFile
 
@@ -45,8 +45,7 @@ def json_rows(file: DumpFile, reading: Reading) -> Iterator[Row]:
             place = cursor.place()
             try:
                 yield from _rows(cursor, reading, 0)
-            except (BadRecordError, OverflowError) as error:
-                cause = str(error) or limits.TOO_LARGE
+            except BadRecordError as cause:
                 # Only in JSON Lines is it known where the next record starts.
                 if start == "[" or cursor.place() != place:
                     raise AskalikeError(
@@ -66,7 +65,7 @@ def _rows(cursor: Cursor, reading: Reading, depth: int) -> Iterator[Row]:
     place = cursor.place()
     try:
         value = cursor.value(CHUNK if cursor.peek() == "{" else None)
-    except OverflowError:
+    except TooLongError:
         if not cursor.take("{"):
             raise
         yield from _large_object(cursor, reading, depth)
@@ -102,14 +101,14 @@ def _large_object(cursor: Cursor, reading: Reading, depth: int) -> Iterator[Row]
                     has_lists = True
                     yield mapping_row(member, inner)._replace(beside=key)
                 elif (size := size + len(str(member))) > cursor.record_size:
-                    raise OverflowError
+                    raise TooLongError
                 else:
                     fields[key].append(member)
             continue
         fields[key] = cursor.value()
         size += len(key) + len(str(fields[key]))
         if size > cursor.record_size:
-            raise OverflowError
+            raise TooLongError
     if paged:
         yield from _rows_beside(fields, place)
     elif not has_lists or not _wraps(fields, reading) or _pages(fields):

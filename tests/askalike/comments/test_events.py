@@ -94,3 +94,4 @@ def test_a_bad_event_fails_and_names_its_file_and_the_cause(index, tmp_path, con
     result = dry_run(index, tmp_path, content)
     assert (result.exit_code, result.stdout) == (1, "")
     assert "event.json" in result.stderr and cause in result.stderr
+    assert "--skip-bad" not in result.stderr
