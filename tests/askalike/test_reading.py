@@ -21,7 +21,7 @@ def test_a_state_with_no_time_keeps_a_stored_closing_time(tmp_path):
     closed = datetime(2023, 2, 1, tzinfo=UTC)
     issues = [{"id": 1, "title": "Jam", "closed": closed}, {"id": 2, "title": "Leak"}]
     with Index.build(issues, tmp_path / "index", encoder=None) as index:
-        done = [{"id": each["id"], "title": each["title"], "status": "Done"} for each in issues]
+        done = [{"id": each["id"], "title": each["title"], "state": "closed"} for each in issues]
         assert (index.add(done).replaced, index.question("1").closed) == (1, closed)
         assert index.question("2").closed > closed
 

@@ -138,6 +138,13 @@ def test_a_dry_run_explains_an_index_that_the_system_refuses(tmp_path):
     assert "too long" in cli("add", source, "--dry-run", "--index", tmp_path / ("x" * 300)).output
 
 
+def test_asking_after_comments_leaves_an_index_with_no_site_public(index):
+    for ask in (index.poll_reactions, index.stats, lambda: index.refresh("1")):
+        with pytest.raises(AskalikeError, match="follows no site"):
+            ask()
+    assert not index.private
+
+
 def test_rows_without_ids_replace_no_other_question(index):
     with pytest.raises(AskalikeError, match="has no ids"):
         index.add([{"title": "First row"}])

@@ -91,14 +91,6 @@ def test_a_folder_that_is_no_index_is_left_alone(site, mirror):
     assert [file.name for file in mirror.path.iterdir()] == ["thesis.txt"]
 
 
-def test_asking_after_comments_leaves_an_index_with_no_site_public(tmp_path):
-    with Index.build([Question("1", "Jam")], tmp_path / "index", encoder=None) as index:
-        for ask in (index.poll_reactions, index.stats, lambda: index.refresh("1")):
-            with pytest.raises(AskalikeError, match="follows no site"):
-                ask()
-        assert not index.private
-
-
 def test_an_index_that_has_outgrown_its_build_is_rebuilt(site, synced):
     fill(site, 3)
     assert "rebuilt" in synced.sync(rebuild=True).notes[-1]
