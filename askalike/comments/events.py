@@ -49,7 +49,7 @@ def read_event(source: Path | Mapping[str, Any]) -> Event:
     if event.silence:
         return event
     issue, place = source["issue"], f"{name}: its issue can't be read"
-    question = as_question(issue, "github", place)
+    question = as_question({"title": "", **issue}, "github", place)
     try:
         time = to_date(issue.get("updated_at"))
     except (BadRecordError, AmbiguousDateError) as error:
