@@ -29,7 +29,7 @@ from tests.programs import installed
 from tests.stand_in import Answer
 from tests.test_docs import blocks
 
-ON_ISSUES, DAILY = WORKFLOWS = blocks("docs/comments.md", "yaml")
+ON_ISSUES, DAILY = WORKFLOWS = blocks("docs/bot.md", "yaml")
 STEPS = ACTION["runs"]["steps"]
 
 

@@ -21,8 +21,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+def commands(page, language="sh"):
+    text = "".join(blocks(page, language)).replace("\\\n", "")
+    lines = [line.removeprefix("$ ") for line in text.splitlines()]
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("askalike ")]
 
 
@@ -42,8 +43,8 @@ def test_the_readme_runs_on_a_real_dump(checkout):
     exec("".join(blocks("README.md", "python")), {})
 
 
-def test_the_commands_run(checkout):
-    results = [cli(*arguments) for arguments in commands("docs/commands.md")]
+def test_the_tutorials_commands_run(checkout):
+    results = [cli(*arguments) for arguments in commands("docs/tutorial.md")]
     assert {result.exit_code for result in results} == {0}
 
 
@@ -55,7 +56,7 @@ def test_the_python_examples_run(checkout):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_parse_and_links_exist(page):
-    for name, *arguments in commands(page):
+    for name, *arguments in commands(page) + commands(page, "console"):
         main.commands[name].make_context(name, arguments, click.Context(main))
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / (file or page.name)
