@@ -8,7 +8,7 @@ COMPILE := $(if $(CI),,$(BIN)/python -W ignore -m compileall -qq -j 0 $(VENV) ||
 TORCH := $(shell grep '^torch==' constraints.txt)
 DEMO := demo.index
 BUILD := index sample/questions.jsonl --links sample/links.csv --index $(DEMO)
-ASK := query "There is grey liquid on top of my starter" --index $(DEMO) -k 5
+ASK := query "There is grey liquid on top of my starter" --index $(DEMO) -k 3
 EVALUATE := evaluate --index $(DEMO) --model fusion --model nn --model lstm
 
 # Or else every process that a test starts would compile askalike again.
