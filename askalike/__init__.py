@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         EngineError,
         IndexBusyError,
         ReviewConflictError,
+        StorageError,
         UnknownQuestionError,
     )
     from indexer.records import Link, Question, Reply, Review
@@ -72,6 +73,7 @@ __all__ = [
     "Server",
     "Stats",
     "Steering",
+    "StorageError",
     "Summary",
     "SyncError",
     "Template",

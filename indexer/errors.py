@@ -39,7 +39,11 @@ class IndexBusyError(AskalikeError):
     """Another writer holds the index."""
 
 
-class DamagedError(AskalikeError):
+class StorageError(AskalikeError):
+    """A file or a folder can't be read or written. The message names it."""
+
+
+class DamagedError(StorageError):
     """A stored file is missing, or does not hold what it should."""
 
 
@@ -66,7 +70,7 @@ def explained_os_errors(place: Path | None = None) -> Iterator[None]:
         yield
     except OSError as error:
         name = error.filename or place or "a file"
-        raise AskalikeError(f"Can't use {name}: {error.strerror or error}.") from error
+        raise StorageError(f"Can't use {name}: {error.strerror or error}.") from error
 
 
 @contextmanager
@@ -75,7 +79,7 @@ def explained_damage(folder: Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError) as error:
-        raise AskalikeError(
+        raise StorageError(
             f"Reading {folder} failed with {error!r:.200}. "
             "Run `askalike check` to find out whether it is damaged."
         ) from error

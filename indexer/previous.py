@@ -16,7 +16,6 @@ from indexer.removal import remove_authors
 from indexer.sources import Record
 from indexer.storage.choices import Choices
 from indexer.storage.columns import date_of
-from indexer.storage.database import RESTORE
 from indexer.storage.forum import Forum
 from indexer.storage.integrity import changed_files
 from indexer.storage.row_numbers import is_row_number, new_ids
@@ -52,12 +51,7 @@ class Previous:
         self.store.close()
 
     def settings(self) -> BuildSettings:
-        try:
-            return BuildSettings.from_dict(self.store.metadata("settings"))
-        except (ValueError, LookupError, TypeError) as error:
-            raise DamagedError(
-                f"The settings in {self.generation} are damaged. {RESTORE}"
-            ) from error
+        return BuildSettings.of(self.store)
 
     def choices(self) -> Choices:
         with suppress(DamagedError):

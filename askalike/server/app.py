@@ -45,7 +45,7 @@ def create_app(index: Index, settings: ServeSettings) -> FastAPI:
         app.include_router(routes.router)
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(directory=pages.FOLDER))
-    explain_failures(app, index)
+    explain_failures(app)
     app.add_middleware(Checks, settings=settings)
     if settings.origins:
         app.add_middleware(

@@ -15,9 +15,9 @@ from starlette.requests import ClientDisconnect
 from askalike import (
     AskalikeError,
     EngineError,
-    Index,
     IndexBusyError,
     ReviewConflictError,
+    StorageError,
     UnknownQuestionError,
 )
 
@@ -42,7 +42,7 @@ def try_later(status: int, detail: str, seconds: int) -> HTTPException:
     return HTTPException(status, detail, {"Retry-After": str(seconds)})
 
 
-def refusal_of(error: AskalikeError, index: Index) -> HTTPException:
+def refusal_of(error: AskalikeError) -> HTTPException:
     """A message that names the server's files or hosts goes to the log, and not to the client."""
     if isinstance(error, UnknownQuestionError):
         return HTTPException(404, str(error))
@@ -51,7 +51,7 @@ def refusal_of(error: AskalikeError, index: Index) -> HTTPException:
     if isinstance(error, EngineError):
         log.error("%s", error)
         return try_later(503, "The search engine failed. The server's log has the cause.", 2)
-    if str(index.path.absolute()) in str(error):
+    if isinstance(error, StorageError):
         log.error("%s", error)
         return try_later(503, "The index can't be used. The server's log has the cause.", 10)
     return HTTPException(422, str(error))
@@ -61,7 +61,7 @@ def reply_to(refusal: AnyRefusal) -> Json:
     return Json({"detail": refusal.detail}, refusal.status_code, refusal.headers)
 
 
-def explain_failures(app: FastAPI, index: Index) -> None:
+def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(AnyRefusal)
     async def refused(_: Request, refusal: AnyRefusal) -> Json:
         return reply_to(refusal)
@@ -72,7 +72,7 @@ def explain_failures(app: FastAPI, index: Index) -> None:
 
     @app.exception_handler(AskalikeError)
     async def failed(_: Request, error: AskalikeError) -> Json:
-        return reply_to(refusal_of(error, index))
+        return reply_to(refusal_of(error))
 
     @app.exception_handler(ReviewConflictError)
     async def conflicted(_: Request, error: ReviewConflictError) -> Json:

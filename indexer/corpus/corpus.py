@@ -18,7 +18,7 @@ from indexer.corpus.column import Column, Rows
 from indexer.corpus.files import ID_ORDER, POSTINGS, SPACES, Space, searched_vectors, width_of
 from indexer.corpus.postings import Floats, Postings, best_rows
 from indexer.corpus.records import COLUMNS, LINK, METADATA, Records, digest, partners_of, records_of
-from indexer.errors import AskalikeError
+from indexer.errors import StorageError
 from indexer.storage.database import Database
 from indexer.text.bag import joined
 from indexer.text.vocabulary import Terms, Vocabulary
@@ -47,7 +47,7 @@ class Corpus:
             spaces = (space for space in SPACES if not self.columns[space].is_empty)
             self._indices = {space: FaissIndex.read(folder / f"{space}.faiss") for space in spaces}
         except (OSError, ValueError, EOFError, RuntimeError, MemoryError) as error:
-            raise AskalikeError(
+            raise StorageError(
                 f"A file in {folder} is missing or damaged: {error}. Run `askalike rebuild`."
             ) from error
         self.metadata = dict(self._arrays)

@@ -4,8 +4,7 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from indexer.errors import AskalikeError
-from indexer.storage.sync_state import SCHEMA, StateFile
+from indexer.storage.sync_state import SCHEMA, StateFile, damage_in
 from indexer.storage.synced import STATE_FILE, Source, Sources, short_name
 
 _COLUMNS = """
@@ -45,9 +44,7 @@ def _convert(folder: Path, database: StateFile) -> None:
         site = json.loads(facts.get("site", "null"))
         sources = Sources([Source(short_name(site["home"]), **site)] if site else [])
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise AskalikeError(
-            f"{database.path} is damaged. Delete it, and the next sync fetches everything."
-        ) from None
+        raise damage_in(database.path) from None
     sources.write(folder)
     tables = [each for each in SCHEMA.split(";") if "CREATE" in each]
     for statement in [*_COLUMNS.split(";"), *tables, "DROP TABLE facts"]:

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from indexer.errors import AskalikeError
+from indexer.errors import StorageError
 
 # A journal that ends so names another file, which SQLite deletes. askalike writes no such journal.
 _SUPER_JOURNAL = bytes.fromhex("d9d505f920a163d7")
@@ -17,12 +17,12 @@ def check_confined(folder: Path) -> None:
             if entry.is_dir(follow_symlinks=False):
                 check_confined(Path(entry.path))
             elif not entry.is_file(follow_symlinks=False):
-                raise AskalikeError(
+                raise StorageError(
                     f"{entry.path} is a link or a device, and an index holds only plain files. "
                     "Remove it, or put a copy of the real file in its place."
                 )
             elif entry.name.lower().endswith("-journal") and _names_other_files(Path(entry.path)):
-                raise AskalikeError(f"{entry.path} names files outside the index. Remove it.")
+                raise StorageError(f"{entry.path} names files outside the index. Remove it.")
 
 
 def _names_other_files(path: Path) -> bool:

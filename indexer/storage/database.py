@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath
 from typing import Any, Self
 
-from indexer.errors import AskalikeError, DamagedError, IndexBusyError
+from indexer.errors import AskalikeError, DamagedError, IndexBusyError, StorageError
 
 RESTORE = "Restore it from a backup, or run `askalike index` again."
 _WAIT_SECONDS = 60
@@ -154,9 +154,9 @@ class Database:
         if code == sqlite3.SQLITE_BUSY:
             return IndexBusyError(f"Another process keeps {self.path} locked. Try again later.")
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-            return AskalikeError(f"Can't use {self.path}: {error}. Is the disk full?")
+            return StorageError(f"Can't use {self.path}: {error}. Is the disk full?")
         if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN) and self.path.exists():
-            return AskalikeError(
+            return StorageError(
                 f"Can't write to {self.path}. Check its folder's permissions and free space."
             )
         return DamagedError(f"{self.path} is missing or damaged: {error}. {RESTORE}")

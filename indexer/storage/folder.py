@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zlib import crc32
 
-from indexer.errors import AskalikeError, IndexBusyError
+from indexer.errors import IndexBusyError, StorageError
 from indexer.storage.confinement import check_confined
 from indexer.storage.files import draft_of, flush, flush_all, replace_text
 
@@ -42,7 +42,7 @@ class Pointer:
         try:
             stored = json.loads(path.read_bytes())
             if stored["format"] > FORMAT:
-                raise AskalikeError(
+                raise StorageError(
                     f"{path} has index format {stored['format']}, and this askalike reads up to "
                     f"format {FORMAT}. Upgrade askalike."
                 )
@@ -55,12 +55,12 @@ class Pointer:
                 raise ValueError("it does not fit its checksum")
         except (FileNotFoundError, NotADirectoryError):
             cause = f"is not an askalike index: it has no {POINTER_FILE}"
-            raise AskalikeError(
+            raise StorageError(
                 f"{folder} {cause if folder.exists() else 'does not exist'}. "
                 "Make an index with `askalike index SOURCE --index DIR`."
             ) from None
         except (ValueError, LookupError, TypeError, RecursionError) as error:
-            raise AskalikeError(
+            raise StorageError(
                 f"{path} is damaged ({error}). Restore it from a backup, or index anew elsewhere."
             ) from error
         return pointer
@@ -97,7 +97,7 @@ class Folder:
     def current(self) -> Path:
         generation = self.pointer().generation
         if generation is None:
-            raise AskalikeError(
+            raise StorageError(
                 f"The first build of {self.path} has not finished. If it was interrupted, run the "
                 "same `askalike index` or `sync` again, and it will resume."
             )
@@ -255,7 +255,7 @@ class Folder:
         if POINTER_FILE in content:
             self.pointer()
         elif content or not self.path.is_dir():
-            raise AskalikeError(
+            raise StorageError(
                 f"{self.path} exists and is not an askalike index, so it was left alone. "
                 "Give --index a new or empty folder."
             )

@@ -11,7 +11,6 @@ from typing import Self
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.files import CORPUS_FOLDER
 from indexer.engines.interface import Engine
-from indexer.errors import AskalikeError
 from indexer.storage.columns import DAY, NEVER, time_of
 from indexer.storage.folder import Folder
 from indexer.storage.settings import BuildSettings
@@ -27,13 +26,7 @@ class Forum:
         self.owner = owner
         self.store = Store.open(generation)
         weakref.finalize(self, self.store.database.close)
-        try:
-            self.settings = BuildSettings.from_dict(self.store.metadata("settings"))
-        except (ValueError, LookupError, TypeError) as error:
-            raise AskalikeError(
-                f"{self.store.database.path} is damaged: its settings can't be read. "
-                "Restore it from a backup, or run `askalike index` again."
-            ) from error
+        self.settings = BuildSettings.of(self.store)
 
     @classmethod
     def open(cls, folder: Folder) -> Self:

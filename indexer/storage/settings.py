@@ -1,14 +1,16 @@
 """What a build was asked for, and the search engine that goes with it."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 from indexer.engines.interface import Engine
 from indexer.engines.server.settings import SERVER_FILE, ServerSettings
-from indexer.errors import AskalikeError
+from indexer.errors import AskalikeError, DamagedError
+from indexer.storage.database import RESTORE
 from indexer.storage.files import replace_text
+from indexer.storage.store import Store
 from indexer.text.language import Language
 
 if TYPE_CHECKING:
@@ -26,17 +28,20 @@ class BuildSettings:
     seed: int = 0
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> Self:
-        return replace(
-            cls(**stored), server=stored["server"] and ServerSettings(**stored["server"])
-        )
+    def of(cls, store: Store) -> Self:
+        try:
+            stored = store.metadata("settings")
+            return cls(
+                **stored | {"server": stored["server"] and ServerSettings(**stored["server"])}
+            )
+        except (ValueError, LookupError, TypeError) as error:
+            raise DamagedError(f"{store.database.path} has damaged settings. {RESTORE}") from error
 
     def create_engine(self, generation: Path, owner: str) -> Engine | None:
-        language = Language(self.language)
         if self.server is None:
             return None
         replace_text(generation / SERVER_FILE, json.dumps(asdict(self.server)))
-        return _server_engine().create(self.server, language, owner, generation)
+        return _server_engine().create(self.server, Language(self.language), owner, generation)
 
     def open_engine(self, generation: Path, owner: str, language: Language) -> Engine | None:
         if self.server is None:

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from indexer.errors import AskalikeError, DamagedError, UnknownQuestionError
+from indexer.errors import DamagedError, StorageError, UnknownQuestionError
 from indexer.records import Question
 from indexer.storage.columns import (
     LISTED,
@@ -45,7 +45,7 @@ _CHECKED = {
 SOURCE_TABLES = ("questions", "states", "replies")
 
 
-class OldFormatError(AskalikeError):
+class OldFormatError(StorageError):
     """The store is of an earlier format, which only `indexer.migrations` reads."""
 
 

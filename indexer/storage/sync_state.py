@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from indexer.errors import AskalikeError
+from indexer.errors import AskalikeError, StorageError
 from indexer.records import Link, Question, Reply
 from indexer.storage import comment_records
 from indexer.storage.columns import LISTED, date_of, listed, time_of
@@ -65,7 +65,7 @@ class StateFile(Database):
     def _explained(self, error: sqlite3.DatabaseError) -> AskalikeError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return _damaged(self.path)
+            return damage_in(self.path)
         return super()._explained(error)
 
 
@@ -102,7 +102,7 @@ class SyncState:
         try:
             return json.loads(rows[0][0]) if rows else None
         except (ValueError, TypeError):
-            raise _damaged(self._database.path) from None
+            raise damage_in(self._database.path) from None
 
     def put(self, **values: object) -> None:
         rows = [(self._stem, name, json.dumps(value)) for name, value in values.items()]
@@ -243,8 +243,8 @@ def _question(text: str, path: Path) -> Question:
             **stored | dates | {"tags": tuple(stored["tags"]), "replies": tuple(replies)}
         )
     except (ValueError, LookupError, TypeError):
-        raise _damaged(path) from None
+        raise damage_in(path) from None
 
 
-def _damaged(path: Path) -> AskalikeError:
-    return AskalikeError(f"{path} is damaged. Delete it, and the next sync fetches everything.")
+def damage_in(path: Path) -> StorageError:
+    return StorageError(f"{path} is damaged. Delete it, and the next sync fetches everything.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
 
-from indexer.errors import AskalikeError
+from indexer.errors import AskalikeError, StorageError
 from indexer.storage.files import replace_text
 
 SOURCES_FILE = "sources.json"
@@ -74,7 +74,7 @@ class Sources(tuple[Source, ...]):
         except (FileNotFoundError, NotADirectoryError):
             return cls()
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise AskalikeError(
+            raise StorageError(
                 f"{path} is damaged ({error}). Delete it, and sync again, naming every source."
             ) from None
         return sources

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import safetensors.numpy
 
-from indexer.errors import AskalikeError
+from indexer.errors import AskalikeError, StorageError
 from indexer.records import Question
 from indexer.text.addresses import without_addresses
 from indexer.text.gist import gist
@@ -132,7 +132,7 @@ class Encoder:
     @cached_property
     def _settings(self) -> dict[str, Any]:
         if encoder_files.fingerprint(self.folder) != self.fingerprint:
-            raise AskalikeError(
+            raise StorageError(
                 f"The encoder in {self.folder} is not the one that made the stored vectors. "
                 "Restore it from a backup, or run `askalike rebuild --encoder NAME`."
             )

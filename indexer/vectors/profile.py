@@ -12,7 +12,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from indexer.batches import batched
-from indexer.errors import AskalikeError
+from indexer.errors import StorageError
 from indexer.progress import step
 from indexer.records import Question
 from indexer.text.bag import bags_of, norms_of
@@ -202,7 +202,7 @@ class Profiler:
         try:
             return cls._read(folder)
         except (OSError, ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
-            raise AskalikeError(
+            raise StorageError(
                 f"{folder / _ARRAYS} or {_SETTINGS} beside it is missing or damaged. "
                 "Run `askalike rebuild`, or train the model again."
             ) from error

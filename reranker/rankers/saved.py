@@ -14,7 +14,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from indexer.errors import AskalikeError
+from indexer.errors import AskalikeError, StorageError
 from indexer.storage.files import checksum, draft_of, flush, replace_text
 from reranker import migrations
 from reranker.rankers import catalogue
@@ -47,7 +47,7 @@ class Manifest:
             raise ValueError(f"{MANIFEST} is not JSON") from error
         match contents:
             case {"format": int(version)} if version > FORMAT:
-                raise AskalikeError(
+                raise StorageError(
                     f"The model in {folder} has format {version}, and this askalike reads formats "
                     f"up to {FORMAT}. Upgrade askalike."
                 )
@@ -91,7 +91,7 @@ def check_destination(folder: Path) -> None:
     if is_saved_model(folder) or not folder.exists():
         return
     if not folder.is_dir() or not all(_is_ours(entry.name) for entry in folder.iterdir()):
-        raise AskalikeError(
+        raise StorageError(
             f"{folder} exists and is not a saved model, so it is left alone. "
             "Choose a new or empty folder."
         )
@@ -116,7 +116,7 @@ def save_files(name: str, write: Callable[[Path], None], folder: Path) -> None:
             finally:
                 _clear_leftovers(folder)
     except OSError as error:
-        raise AskalikeError(
+        raise StorageError(
             f"Can't save the model in {folder}: {error.strerror or error}. "
             "Free some space or choose another folder. A model already there still opens."
         ) from error
@@ -124,13 +124,13 @@ def save_files(name: str, write: Callable[[Path], None], folder: Path) -> None:
 
 def load_model(folder: Path, device: str = "auto") -> Ranker:
     if not is_saved_model(folder):
-        raise AskalikeError(
+        raise StorageError(
             f"{folder} is not a saved model: it has no {MANIFEST}. Make one with `askalike train`."
         )
     try:
         return _load(folder, device)
     except (OSError, ValueError, RecursionError) as error:
-        raise AskalikeError(
+        raise StorageError(
             f"The model in {folder} can't be read: {error}. Train it again, or restore a copy."
         ) from error
 

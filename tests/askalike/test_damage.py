@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from askalike import AskalikeError, Index
+from askalike import AskalikeError, Index, StorageError
 from indexer.storage.folder import Folder
 from tests.askalike import forums
 from tests.askalike.forums import cli, contents, found, question, word
@@ -110,6 +110,14 @@ def test_check_names_the_file_and_its_remedy_works(path, kind, damage):
         with Index.open(path) as index:
             index.train(MODEL)
             assert index.check() == []
+
+
+@pytest.mark.parametrize("kind", DERIVED + OF_THE_MODEL + ESSENTIAL)
+def test_a_query_on_damaged_files_fails_with_the_error_that_a_server_keeps_to_itself(path, kind):
+    truncate(path / one_of_each_kind(path)[kind])
+    with pytest.raises(StorageError), Index.open(path) as index:
+        for model in ("fusion", MODEL):
+            index.related("burnt bread", model=model)
 
 
 def change_store(path, statement):
