@@ -1,6 +1,5 @@
 """An index of a forum's questions: the centre of the Python API."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, Self
 
-from askalike import build, options, status, update, upkeep
+from askalike import build, options, status, training, update, upkeep
 from askalike.open_folder import OpenFolder
 from askalike.options import AnyModel, Models, Server, Sources, StrPath, Template
 from askalike.purge import purge as purge_folder
@@ -24,14 +23,12 @@ from indexer.progress import shown
 from indexer.records import Question, Review
 from indexer.sources import ReadOptions, Record
 from indexer.storage import synced
-from indexer.storage.choices import Choices
 from indexer.storage.folder import Folder
 from indexer.storage.forum import Forum
 from indexer.storage.tombstones import author_key
-from indexer.text.language import Language
 from reranker.duplicates.confirm.settings import Confirm
 from reranker.duplicates.thresholds import Setting
-from reranker.rankers.catalogue import FUSION, find, fit, full_name
+from reranker.rankers.catalogue import FUSION, full_name
 from reranker.rankers.labels import Labels
 from reranker.scoring import TOP, Request
 
@@ -40,7 +37,6 @@ if TYPE_CHECKING:
     from askalike.comments.preview import Preview
     from askalike.comments.stats import Stats
     from askalike.evaluation.result import Evaluation
-    from askalike.training import Trained
 
 _AS_FOUND = ReadOptions()
 
@@ -89,14 +85,8 @@ class Index:
         """
         folder = Folder(Path(path))
         with shown(progress), explained_os_errors(folder.path), folder.building():
-            named = {
-                "language": None if language is None else Language(language).name,
-                "encoder": None if encoder is ... else os.fspath(encoder or "none"),
-                "vectors": None if vectors is None else os.fspath(vectors),
-                "server": options.server_settings(elasticsearch, folder) if elasticsearch else None,
-                "seed": None if seed is None else options.checked_seed(seed),
-            }
-            named = {name: value for name, value in named.items() if value is not None}
+            chosen = None if encoder is ... else encoder or "none"
+            named = options.build_settings(folder, chosen, language, elasticsearch, vectors, seed)
             summary = build.build_from(folder, source, links, reading, named, dask=dask)
         index = cls(path, progress=progress)
         index.summary = summary
@@ -446,32 +436,29 @@ class Index:
         vectors: StrPath | None = None,
         seed: int = 0,
         device: str = "auto",
-    ) -> "Trained":
+    ) -> training.Trained:
         """Train a model on all of the links and reviews, and store it in the index.
 
         fusion keeps its `relevant`, and its `false_alarms` or `precision`, until they are named
         again, also through a new build. Setting one of those two needs no links, and nor do
         `nn` and `lstm`. `depth`, `vectors` and `device` are for the other models.
         """
-        from askalike import training
-
-        name, seed = full_name(model), options.checked_seed(seed)
+        name, seed, depth = (
+            full_name(model),
+            options.checked_seed(seed),
+            options.counted("depth", depth),
+        )
+        kind, setting = (
+            options.link_kind(relevant) if relevant else None,
+            Setting(false_alarms, precision),
+        )
         with shown(self._progress), explained_damage(self.path), self._opened.writing() as forum:
-            stored, setting = Choices.of(forum.store), Setting(false_alarms, precision)
-            kind = options.link_kind(
-                relevant or (stored.relevant if name == FUSION else "duplicate")
-            )
-            labels = Labels.of(forum, kind, options.counted("depth", depth))
-            if setting == Setting() if name == FUSION else find(name)[1].needs_links:
-                labels.require_links()
             if name == FUSION:
-                setting = setting.or_else(Setting(stored.false_alarms, stored.precision))
-                return training.train_fusion(
-                    labels, Choices(kind, setting.false_alarms, setting.precision)
-                )
-            trained = fit(name, labels.training(seed, device, options.optional_path(vectors)))
-            update.keep_model(self._opened.folder, name, trained)
-            return training.trained_other(labels)
+                return training.train_fusion(forum, kind, depth, setting)
+            labels = Labels.of(forum, kind or "duplicate", depth)
+            return training.train_other(
+                self._opened.folder, name, labels, seed, device, options.optional_path(vectors)
+            )
 
     def calibrate(self, confirm: Confirm | bool = True) -> str:
         """Make `false_alarms` hold with a language model, by asking it about unlinked questions.
@@ -567,16 +554,8 @@ class Index:
         """
         folder = self._opened.folder
         with shown(self._progress), self._opened.locked(to_build=True):
-            named: dict[str, Any] = {}
-            if encoder is not None:
-                named["encoder"] = os.fspath(encoder)
-            if language:
-                named["language"] = Language(language).name
-            if embedded:
-                named["server"] = None
-            elif elasticsearch:
-                named["server"] = options.server_settings(elasticsearch, folder)
-            return build.rebuild(folder, named, dask)
+            named = options.build_settings(folder, encoder, language, elasticsearch)
+            return build.rebuild(folder, named | ({"server": None} if embedded else {}), dask)
 
     def models(self) -> list[str]:
         """The names of the models that are ready to answer."""

@@ -65,8 +65,9 @@ class OpenFolder:
                     raise
 
     @contextmanager
-    def writing(self, to_build: bool = False) -> Iterator[Forum]:
-        with self.locked(to_build):
+    def writing(self, to_build: bool = False, patience: float = 0) -> Iterator[Forum]:
+        """The current generation under the writer's lock, as in `Folder.writing`."""
+        with self.locked(to_build, patience):
             try:
                 forum = self._forum_in(self.folder)
             except OldFormatError:
@@ -76,9 +77,9 @@ class OpenFolder:
                 yield forum
 
     @contextmanager
-    def locked(self, to_build: bool = False) -> Iterator[None]:
+    def locked(self, to_build: bool = False, patience: float = 0) -> Iterator[None]:
         """Hold the writer's lock, and open nothing."""
-        with explained_os_errors(self.folder.path), self.folder.writing(to_build=to_build):
+        with explained_os_errors(self.folder.path), self.folder.writing(to_build, patience):
             clear_leftovers(self.folder)
             yield
 

@@ -11,6 +11,7 @@ from indexer.engines.server.settings import ServerSettings
 from indexer.errors import AskalikeError
 from indexer.records import LinkKind
 from indexer.storage.folder import Folder
+from indexer.text.language import Language
 
 StrPath = str | os.PathLike[str]
 # A path, the URL of a server's index, a DataFrame, an iterable of records, or a list of those.
@@ -48,6 +49,25 @@ class Template:
     _: KW_ONLY
     id_field: str = "_id"
     ca_file: StrPath | None = None
+
+
+def build_settings(
+    folder: Folder,
+    encoder: StrPath | None,
+    language: str | None,
+    elasticsearch: str | Server | None,
+    vectors: StrPath | None = None,
+    seed: int | None = None,
+) -> dict[str, Any]:
+    """The fields of `BuildSettings` that the user named, checked. None is not named."""
+    named = {
+        "encoder": None if encoder is None else os.fspath(encoder),
+        "language": None if language is None else Language(language).name,
+        "server": server_settings(elasticsearch, folder) if elasticsearch else None,
+        "vectors": None if vectors is None else os.fspath(vectors),
+        "seed": None if seed is None else checked_seed(seed),
+    }
+    return {name: value for name, value in named.items() if value is not None}
 
 
 def server_settings(server: str | Server, folder: Folder) -> ServerSettings:

@@ -2,19 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from askalike.results import UNCALIBRATED
 from indexer.errors import counted
+from indexer.records import LinkKind
 from indexer.retrievers.query import FORMS
 from indexer.storage.choices import Choices, record_fit
+from indexer.storage.files import flush
+from indexer.storage.folder import Folder
 from indexer.storage.forum import Forum
 from reranker import fitting
 from reranker.duplicates.thresholds import DEFAULT_FALSE_ALARMS, Setting
 from reranker.evaluation.review_gain import FEWEST_LINKED, Change, Gain, review_gain
 from reranker.evaluation.verdicts import COMPARED_AT
 from reranker.models import store_models, stored_models
+from reranker.rankers import catalogue
+from reranker.rankers.interface import Ranker
 from reranker.rankers.labels import Labels
+from reranker.rankers.saved import save_model
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,9 +67,16 @@ def describe_models(forum: Forum) -> dict[str, Any]:
     }
 
 
-def train_fusion(labels: Labels, choices: Choices) -> Trained:
-    fit_models(labels.forum, choices, labels)
-    calibrated = stored_models(labels.forum).calibrated
+def train_fusion(forum: Forum, relevant: LinkKind | None, depth: int, setting: Setting) -> Trained:
+    """What is not given stays as it was last chosen. Only a new `setting` needs no links."""
+    stored = Choices.of(forum.store)
+    relevant = relevant or stored.relevant
+    labels = Labels.of(forum, relevant, depth)
+    if setting == Setting():
+        labels.require_links()
+        setting = Setting(stored.false_alarms, stored.precision)
+    fit_models(forum, Choices(relevant, setting.false_alarms, setting.precision), labels)
+    calibrated = stored_models(forum).calibrated
     plain, gain = _trained_on(labels), review_gain(labels)
     sentences = [plain.summary, *([] if calibrated else [UNCALIBRATED])]
     if gain:
@@ -75,12 +89,30 @@ def train_fusion(labels: Labels, choices: Choices) -> Trained:
     return replace(plain, calibrated=calibrated, gain=gain, summary=" ".join(sentences))
 
 
-def trained_other(labels: Labels) -> Trained:
+def train_other(
+    folder: Folder, name: str, labels: Labels, seed: int, device: str, vectors: Path | None
+) -> Trained:
+    """Train any model but fusion, and save it in the folder."""
+    if catalogue.find(name)[1].needs_links:
+        labels.require_links()
+    _save(folder, name, catalogue.fit(name, labels.training(seed, device, vectors)))
     plain = _trained_on(labels)
     if labels.linked or plain.reviews:
         return plain
-    alone = "With no links, it learnt from the text alone."
-    return replace(plain, summary=alone)
+    return replace(plain, summary="With no links, it learnt from the text alone.")
+
+
+def _save(folder: Folder, name: str, model: Ranker) -> None:
+    """A model's folder appears whole, so that `check` can tell damage from an interrupted save."""
+    if (folder.models / name).exists():
+        save_model(model, folder.models / name)
+        return
+    draft = folder.new_generation()
+    save_model(model, draft)
+    folder.models.mkdir(exist_ok=True)
+    draft.rename(folder.models / name)
+    flush(folder.models)
+    flush(folder.path)
 
 
 def _trained_on(labels: Labels) -> Trained:

@@ -15,16 +15,12 @@ from indexer.records import Question
 from indexer.removal import without_removed
 from indexer.sources import ReadOptions, Record, Tally, read_sources
 from indexer.sources.formats.states import day_of_reading
-from indexer.storage.files import flush
-from indexer.storage.folder import Folder
 from indexer.storage.forum import Forum
 from indexer.storage.replies import merged
 from indexer.storage.staging import Staged, Staging, staged
 from indexer.storage.store import Store
 from indexer.text.markup import plain_text
 from indexer.writer import CHANGES_AT_ONCE, drop, put
-from reranker.rankers.interface import Ranker
-from reranker.rankers.saved import save_model
 
 # In a question's URL, what comes before one of these names its site, or its repository.
 _PAGES = frozenset(["issues", "discussions", "pull", "-", "t", "q", "questions", "browse"])
@@ -69,19 +65,6 @@ def check_addition(store: Store, staging: Staging, tally: Tally, prune: bool) ->
     """Refuse what would harm the index. Gives the ids to prune."""
     _refuse_overwriting(store, staging, tally)
     return _absent(store, staging, tally) if prune else []
-
-
-def keep_model(folder: Folder, name: str, model: Ranker) -> None:
-    """A model's folder appears whole, so that `check` can tell damage from an interrupted save."""
-    if (folder.models / name).exists():
-        save_model(model, folder.models / name)
-        return
-    draft = folder.new_generation()
-    save_model(model, draft)
-    folder.models.mkdir(exist_ok=True)
-    draft.rename(folder.models / name)
-    flush(folder.models)
-    flush(folder.path)
 
 
 def _plain(records: Iterable[Record], store: Store) -> Iterator[Record]:

@@ -1,7 +1,6 @@
 """Answering a new question where it was asked, and keeping that to one comment."""
 
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cache, partial
@@ -27,6 +26,7 @@ from indexer.errors import AskalikeError
 from indexer.fetching import outline_of, understood
 from indexer.records import Question
 from indexer.sources import sites
+from indexer.sources.sites import using
 from indexer.sources.sites.client import SiteError
 from indexer.sources.sites.interface import Entry, Json, Site
 from indexer.storage.store import Store
@@ -78,8 +78,7 @@ class Commenter:
         if event.silence or event.id is None:
             return Comment(reason=event.silence or "The event holds no question.")
         venue = self._venue(event)
-        with closing((site := self._site(venue)).client):
-            site.client.patience = patience
+        with using(self._site(venue), patience) as site:
             check_writable(site)
             posts = BY_SITE[site.name](site)
             with understood(site):
@@ -119,8 +118,7 @@ class Commenter:
 
     def _is_public(self, patience: float, source: Source) -> bool:
         """A site that does not answer may have turned private."""
-        with closing((site := following.connect(self.opened.folder.path, source)).client):
-            site.client.patience = patience
+        with using(following.connect(self.opened.folder.path, source), patience) as site:
             try:
                 return not outline_of(site).private
             except SiteError:

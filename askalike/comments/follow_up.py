@@ -5,7 +5,7 @@ The site holds the whole record. What is kept here only saves asking for it agai
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -16,6 +16,7 @@ from askalike.comments.venue import Venue
 from askalike.open_folder import OpenFolder
 from indexer.fetching import understood
 from indexer.records import Review
+from indexer.sources.sites import using
 from indexer.sources.sites.client import SiteError
 from indexer.sources.sites.interface import Entry, Site
 from indexer.storage.comment_records import CommentRecords
@@ -157,8 +158,7 @@ class FollowUp:
                 id for id in ids if source.owns(id) and not (source in visible and id in stored)
             ]
             if doubted:
-                with closing((site := connect(source)).client):
-                    site.client.patience = self._site.client.patience
+                with using(connect(source), self._site.client.patience) as site:
                     gone.update(set(doubted) - self._readable(site, source, doubted))
         return gone
 

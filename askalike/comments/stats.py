@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import closing
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -13,6 +12,7 @@ from askalike.comments.follow_up import FollowUp
 from askalike.comments.outcomes import KnownDuplicates, Outcome
 from askalike.open_folder import OpenFolder
 from askalike.syncing import following
+from indexer.sources.sites import using
 from indexer.sources.sites.client import SiteError
 from indexer.storage import sync_state
 from indexer.storage.comment_records import CommentRecords
@@ -55,8 +55,7 @@ def stats(opened: OpenFolder) -> Stats:
     sources = following.require(following.followed(opened.folder), path)
     with sync_state.opened(path) as database:
         for source in (source for source in sources if source.kind in BY_SITE):
-            with closing((site := following.connect(path, source)).client):
-                site.client.patience = _PATIENCE_SECONDS
+            with using(following.connect(path, source), _PATIENCE_SECONDS) as site:
                 follow_up = FollowUp(site, sources, source, CommentRecords(database, source))
                 try:
                     if site.client.credentials.headers:

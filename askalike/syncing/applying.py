@@ -4,8 +4,8 @@ Each step is safe to repeat, and a change stays pending until the index has it.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -18,15 +18,13 @@ from askalike.results import Summary
 from askalike.syncing.contents import digest_of
 from indexer import writer
 from indexer.batches import batched
-from indexer.errors import IndexBusyError
 from indexer.sources import ReadOptions, Record
 from indexer.storage.folder import Folder
 from indexer.storage.forum import Forum
 from indexer.storage.sync_state import SyncState
 from indexer.storage.synced import Sources
 
-# Each try for the writer's lock waits a second.
-_TRIES = 60
+_PATIENCE_SECONDS = 60
 
 
 def build(folder: Folder, states: Sequence[SyncState], settings: dict[str, Any]) -> Summary:
@@ -94,18 +92,9 @@ def total(summaries: Sequence[Summary]) -> Summary:
     return Summary(**counts, left_out=dict(left_out), notes=notes)
 
 
-@contextmanager
-def writing_in_turn(opened: OpenFolder) -> Iterator[Forum]:
+def writing_in_turn(opened: OpenFolder) -> AbstractContextManager[Forum]:
     """A server that follows the same site is often writing, but not for long."""
-    with ExitStack() as stack:
-        for tries_left in reversed(range(_TRIES)):
-            try:
-                forum = stack.enter_context(opened.writing())
-                break
-            except IndexBusyError:
-                if not tries_left:
-                    raise
-        yield forum
+    return opened.writing(patience=_PATIENCE_SECONDS)
 
 
 def _digests(forum: Forum, ids: Iterable[str]) -> dict[str, int]:

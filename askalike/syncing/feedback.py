@@ -1,13 +1,14 @@
 """The step of a sync that follows up the bot's comments."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager
 from functools import partial
 
 from askalike.comments.conversations import BY_SITE
 from askalike.comments.follow_up import FollowUp, Poll
 from askalike.open_folder import OpenFolder
 from askalike.syncing import applying, following
+from indexer.sources.sites import using
 from indexer.sources.sites.client import SiteError
 from indexer.sources.sites.interface import Site
 from indexer.storage import sync_state
@@ -52,7 +53,6 @@ def poll_reactions(opened: OpenFolder) -> list[str]:
     sources = following.require(following.followed(opened.folder), path)
     with sync_state.opened(path) as database:
         for source in sources:
-            with closing((site := following.connect(path, source)).client):
-                site.client.patience = 0
+            with using(following.connect(path, source), 0) as site:
                 notes += follow_up(opened, site, source, SyncState(database, source), "newest")
     return notes

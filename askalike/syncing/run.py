@@ -25,7 +25,7 @@ from indexer import writer
 from indexer.errors import AskalikeError, IndexBusyError, explained_os_errors
 from indexer.fetching import Fetcher, outline_of
 from indexer.progress import shown
-from indexer.sources.sites import UnknownSiteError
+from indexer.sources.sites import UnknownSiteError, using
 from indexer.sources.sites.client import PATIENCE_SECONDS, RateLimitError, SiteError
 from indexer.sources.sites.interface import Site
 from indexer.storage import sync_state
@@ -103,8 +103,7 @@ def refresh(opened: OpenFolder, ids: Collection[str], patience: float, rebuild: 
         for source in Sources.read(path):
             if not (own := list(filter(source.owns, ids))):
                 continue
-            with closing((site := following.connect(path, source)).client):
-                site.client.patience = patience
+            with using(following.connect(path, source), patience) as site:
                 if outline_of(site).private:
                     _update_source(database, source, private=True)
                 Fetcher(site, source, state := SyncState(database, source)).fetch(own)

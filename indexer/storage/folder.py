@@ -104,13 +104,14 @@ class Folder:
         return self.path / generation
 
     @contextmanager
-    def writing(self, wait: bool = True, to_build: bool = False) -> Iterator[None]:
+    def writing(self, to_build: bool = False, patience: float = 0) -> Iterator[None]:
         """Hold the one writer's lock, which the system releases if the process dies.
 
-        This object's threads take turns. Any other writer is refused.
+        This object's threads take turns. For any other writer it waits a moment, or `patience`
+        seconds, and then raises `IndexBusyError`.
         """
         self.pointer()
-        with self._locked(_WAIT_TO_BUILD if to_build else _WAIT_SECONDS if wait else 0):
+        with self._locked(max(patience, _WAIT_TO_BUILD if to_build else _WAIT_SECONDS)):
             yield
 
     @contextmanager
@@ -211,7 +212,7 @@ class Folder:
             self._lock(seconds)
         except IndexBusyError:
             is_marked = any((path / _MARK).exists() for path in self._others())
-            if not (seconds and is_marked and self.pointer().generation):
+            if not (is_marked and self.pointer().generation):
                 raise
             self._lock(_WAIT_FOR_A_BUILD)
         try:
@@ -229,9 +230,7 @@ class Folder:
         from filelock import Timeout
 
         with ExitStack() as stack:
-            if not self._threads.acquire(blocking=bool(seconds)):
-                raise self._busy()
-            stack.callback(self._threads.release)
+            stack.enter_context(self._threads)
             try:
                 stack.enter_context(self._file_lock.acquire(seconds, poll_interval=0.01))
             except Timeout:

@@ -62,16 +62,11 @@ class ServerSettings:
             tls_context(ca_file)
         hosts = tuple(address.host for address in addresses)
         settings = cls(hosts, alias, ca_file, shards, replicas)
-        adopt(addresses)
+        _typed.update(zip(hosts, addresses, strict=True))
         return settings
 
     def addresses(self) -> list[Address]:
         return [_typed.get(host) or Address(host, typed=False) for host in self.hosts]
-
-
-def adopt(addresses: Iterable[Address]) -> None:
-    """As the user typed them, to this process or to its parent."""
-    _typed.update({address.host: address for address in addresses})
 
 
 def _check_count(flag: str, count: int, least: int) -> None:

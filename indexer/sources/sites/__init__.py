@@ -1,6 +1,7 @@
 """Live sites, in the order in which they are tried. Each gives JSON that a format reads."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
 from indexer.errors import AskalikeError
@@ -37,6 +38,14 @@ def connect(url: str, kind: str | None = None, ca_file: str | None = None) -> Si
     if kind not in BY_NAME:
         raise AskalikeError(f"--site {kind} is unknown. Use one of: {', '.join(BY_NAME)}.")
     return BY_NAME[kind](url, ca_file)
+
+
+@contextmanager
+def using(site: Site, patience: float) -> Iterator[Site]:
+    """Wait out its rate limits for up to so many seconds, and close its connections afterwards."""
+    with closing(site.client):
+        site.client.patience = patience
+        yield site
 
 
 def tidy_address(url: str) -> str:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.progress import track
+from indexer.progress import step
 from reranker.numerics import sigmoid
 from reranker.rankers.published.stored import Stored
 
@@ -29,7 +29,7 @@ class Svm:
         from sklearn.svm import SVC
 
         svc = SVC(kernel="rbf", gamma=1 / rows.shape[1], C=1)
-        for _ in track(range(1), "Fitting the SVM"):
+        with step("Fitting the SVM"):
             svc.fit(rows, labels)
         return cls(rows[svc.support_], svc.dual_coef_[0], float(svc.intercept_[0]))
 
