@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from askalike.comments.events import Event
+    from askalike.comments.options import CommentOptions
     from askalike.comments.preview import Preview
     from askalike.comments.stats import Stats
-    from askalike.comments.steering import Steering
     from askalike.evaluation.on_collection import evaluate_collection
     from askalike.evaluation.on_files import compare, evaluate_pairs, score, train_pairs
     from askalike.evaluation.result import Evaluation
@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AskalikeError",
     "Comment",
+    "CommentOptions",
     "Confirm",
     "ConfirmError",
     "Confirmation",
@@ -72,7 +73,6 @@ __all__ = [
     "ReviewConflictError",
     "Server",
     "Stats",
-    "Steering",
     "StorageError",
     "Summary",
     "SyncError",

@@ -206,7 +206,7 @@ class Index:
     def rerank(self, query: str, documents: Sequence[str]) -> list[float]:
         """The relevance of each of your own texts to the query, from 0 to 1, in the order given."""
         texts = options.names(documents)
-        options.counted("The number of documents", len(texts), least=0)
+        options.in_range("The number of documents", len(texts), least=0)
         return self._opened.read(lambda forum: relevances(forum, query, texts))
 
     def question(self, id: str) -> Question:
@@ -344,29 +344,29 @@ class Index:
         *,
         dry_run: bool = False,
         patience: float = 60,
-        **steering: Any,
+        **settings: Any,
     ) -> Comment:
         """Comment on the issue of an `issues` payload, or its file, if it is likely a duplicate.
 
         A later call updates that comment. `dry_run` only words it, and needs no network. Otherwise
-        the token comes from the environment. `patience` is as in `refresh`, and `steering` takes
-        the fields of `Steering`, such as `label` and `false_alarms`.
+        the token comes from the environment. `patience` is as in `refresh`, and `settings` takes
+        the fields of `CommentOptions`, such as `label` and `false_alarms`.
         """
         from askalike.comments.answering import Commenter
         from askalike.comments.events import Event, read_event
-        from askalike.comments.steering import Steering
+        from askalike.comments.options import CommentOptions
 
         if not isinstance(event, Event):
             event = read_event(event if isinstance(event, Mapping) else Path(event))
-        commenter = Commenter(self._opened, self.related_to_each, Steering(**steering))
+        commenter = Commenter(self._opened, self.related_to_each, CommentOptions(**settings))
         return commenter.dry_run(event) if dry_run else commenter.answer(event, patience)
 
-    def preview(self, last: int = 100, **steering: Any) -> "Preview":
+    def preview(self, last: int = 100, **settings: Any) -> "Preview":
         """What `comment` would have said on each of the `last` questions, when it was new."""
+        from askalike.comments.options import CommentOptions
         from askalike.comments.preview import preview
-        from askalike.comments.steering import Steering
 
-        chosen, last = Steering(**steering), options.counted("last", last, most=10**9)
+        chosen, last = CommentOptions(**settings), options.in_range("last", last, most=10**9)
 
         replay = partial(self.replay, false_alarms=chosen.false_alarms, confirm=chosen.confirm)
         return preview(self._opened, self.sources, replay, chosen, last)
@@ -446,7 +446,7 @@ class Index:
         name, seed, depth = (
             full_name(model),
             options.checked_seed(seed),
-            options.counted("depth", depth),
+            options.in_range("depth", depth),
         )
         kind, setting = (
             options.link_kind(relevant) if relevant else None,
@@ -512,8 +512,8 @@ class Index:
         replay = Replay(
             names,
             options.link_kind(relevant),
-            options.counted("depth", depth),
-            range(options.checked_seed(seed), seed + options.counted("seeds", seeds)),
+            options.in_range("depth", depth),
+            range(options.checked_seed(seed), seed + options.in_range("seeds", seeds)),
             Setting(false_alarms, precision),
             device,
             options.optional_path(vectors),
@@ -591,8 +591,8 @@ class Index:
         confirm: Confirm | bool,
     ) -> Callable[[Forum], Search]:
         """Checks the arguments at once, and opens the ranker when a generation is searched."""
-        [named], k, wanted = options.models([model]), options.counted("k", k), Filter.of(filter)
-        depth = max(k, TOP) if depth is None else options.counted("depth", depth)
+        [named], k, wanted = options.models([model]), options.in_range("k", k), Filter.of(filter)
+        depth = max(k, TOP) if depth is None else options.in_range("depth", depth)
         request = Request(None, k, depth, options.retriever_name(retriever), setting)
         settings = Confirm.of(confirm)
 

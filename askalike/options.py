@@ -115,14 +115,14 @@ def optional_path(path: StrPath | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def counted(name: str, value: int, least: int = 1, most: int = MOST_HITS) -> int:
+def in_range(name: str, value: int, least: int = 1, most: int = MOST_HITS) -> int:
     if not least <= value <= most:
         raise AskalikeError(f"{name} must be from {least} to {most:,}, not {value}.")
     return value
 
 
 def checked_seed(seed: int) -> int:
-    return counted("The seed", seed, 0, 2**31)
+    return in_range("The seed", seed, 0, 2**31)
 
 
 def retriever_name(name: str | None) -> str | None:

@@ -12,7 +12,7 @@ from typing import Any
 from askalike import syncing
 from askalike.comments.conversations import check_writable
 from askalike.comments.events import Event, discourse_event, parsed, tracker_event
-from askalike.comments.steering import Steering
+from askalike.comments.options import CommentOptions
 from askalike.comments.venue import Venue
 from askalike.index import Index
 from askalike.results import Comment
@@ -40,14 +40,14 @@ class Delivered:
 class Webhooks:
     """For a web server, which must check each delivery's signature first.
 
-    With `comment`, new questions are answered as `Index.comment` does, with its `steering`. Raises
+    With `comment`, new questions are answered as `Index.comment` does, with its `options`. Raises
     if the index follows no site, or if comments could be posted on none.
     """
 
-    def __init__(self, index: Index, *, comment: bool = False, **steering: Any) -> None:
-        self._index, self._comment, self._steering = index, comment, steering
+    def __init__(self, index: Index, *, comment: bool = False, **options: Any) -> None:
+        self._index, self._comment, self._options = index, comment, options
         sources = syncing.require(index.sources, index.path)
-        if Steering(**steering).label and all(each.kind == "discourse" for each in sources):
+        if CommentOptions(**options).label and all(each.kind == "discourse" for each in sources):
             raise AskalikeError("askalike puts no label on a Discourse forum. Leave out --label.")
         refusals = []
         for source in sources if comment else ():
@@ -89,7 +89,7 @@ class Webhooks:
         changes = (word for word in ("added", "replaced", "removed") if getattr(summary, word))
         comment = None
         if self._comment:
-            comment = self._index.comment(event, patience=0, **self._steering)
+            comment = self._index.comment(event, patience=0, **self._options)
         return Delivered(id, next(changes, "unchanged"), comment)
 
     @staticmethod

@@ -22,7 +22,7 @@ from askalike.cli.terminal import say, say_json
     help="With --dry-run, show what it would have said on each of the latest N questions.",
 )
 @click.option("--index", "folder", metavar="DIR", help="The index's folder.")
-@flags.steering
+@flags.commenting
 @click.option("--dry-run", is_flag=True, help="Print the comment, and post nothing.")
 @flags.encoder
 @flags.language
@@ -36,7 +36,7 @@ def comment(
     encoder: str | None,
     language: str | None,
     as_json: bool,
-    **steering: Any,
+    **options: Any,
 ) -> None:
     """Comment on a new issue, if it is likely a duplicate of an older one.
 
@@ -61,11 +61,11 @@ def comment(
     building = flags.given(encoder=encoder, language=language)
     flags.refuse({} if urls else building, tuple(building), "needs a site's URL")
     if last:
-        found = _preview(urls, folder, last, building, steering)
+        found = _preview(urls, folder, last, building, options)
         say_json(found.to_dict()) if as_json else say(*found.to_markdown().split("\n"))
         return
     with askalike.Index.open(folder or "") as index:
-        made = index.comment(event or "", dry_run=dry_run, **steering)
+        made = index.comment(event or "", dry_run=dry_run, **options)
     if as_json:
         say_json({"comment": made.text or None, "action": made.action, "reason": made.reason})
         return
@@ -80,15 +80,15 @@ def _preview(
     folder: str | None,
     last: int,
     building: dict[str, Any],
-    steering: dict[str, Any],
+    options: dict[str, Any],
 ) -> "askalike.Preview":
-    askalike.Steering(**steering)  # So that a bad template fails before a long sync.
+    askalike.CommentOptions(**options)  # So that a bad template fails before a long sync.
     with tempfile.TemporaryDirectory(prefix="askalike-") as scratch:
         path = Path(folder) if folder else Path(scratch, "index")
         if urls:
             askalike.sync(urls, path, edit_comments=False, progress=True, **building)
         with askalike.Index.open(path, progress=True) as index:
-            return index.preview(last, **steering)
+            return index.preview(last, **options)
 
 
 @click.command()

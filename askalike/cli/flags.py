@@ -55,7 +55,7 @@ confirm = click.option(
     default=None,
     help="Have the language model at ASKALIKE_LLM_URL confirm duplicates. It is sent their text.",
 )
-steering = together(
+commenting = together(
     false_alarms,
     confirm,
     click.option(
@@ -71,7 +71,7 @@ steering = together(
     click.option("--answer-staff", is_flag=True, help="Comment on maintainers' own issues too."),
     click.option("--template", metavar="FILE", help="The comment's wording, as a Jinja template."),
 )
-dial = together(
+threshold = together(
     false_alarms,
     click.option(
         "--precision",
@@ -144,7 +144,7 @@ learning = together(
         type=click.Choice(["duplicate", "linked"]),
         help="Which of a forum's links are gold.  [default: duplicate; `train` keeps the last]",
     ),
-    dial,
+    threshold,
     click.option("--depth", type=int, help="The hits that a model reranks.  [default: 10]"),
     click.option("--dev", multiple=True, metavar="FILE", help="Pairs that stop training early."),
     click.option("--text", multiple=True, metavar="FILE", help="Unlabelled text. Repeatable."),

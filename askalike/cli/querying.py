@@ -73,7 +73,7 @@ def _pop_filter(values: dict[str, Any]) -> dict[str, Any]:
 @click.option("--model", metavar="MODEL", help="See `askalike models`.  [default: fusion]")
 @click.option("-k", "k", default=10, show_default=True, help="How many to show.")
 @flags.first_stage
-@flags.dial
+@flags.threshold
 @flags.confirm
 @click.option("--explain", is_flag=True, help="Show each feature's part, or the words attended to.")
 @_filters
@@ -117,7 +117,7 @@ def query(
 
 @click.command()
 @flags.index
-@flags.dial
+@flags.threshold
 @flags.confirm
 @click.option("--newest", type=click.IntRange(1), metavar="N", help="Check only the newest N.")
 @_filters

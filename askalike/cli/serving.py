@@ -66,7 +66,7 @@ from askalike.server.settings import ServeSettings
     is_flag=True,
     help="Comment on a webhook's new question, if it is likely a duplicate.",
 )
-@flags.steering
+@flags.commenting
 @click.option(
     "--daily-limit",
     type=click.IntRange(0, 10**9),

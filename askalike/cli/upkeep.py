@@ -77,12 +77,12 @@ def export(folder: str, out: str, replay: bool, relevant: str | None, as_json: b
     flags.refuse(gold, () if replay else ("relevant",), "needs --replay")
     with askalike.Index.open(folder, progress=True) as index:
         counts = index.export_replay(out, **gold) if replay else index.export(out)
-        facts = index.info()
+        about = index.info()
     if as_json:
         say_json(counts)
         return
-    encoder = facts["encoder"]["name"] if facts["encoder"] else "none"
-    again = ["askalike", "index", out, "--language", facts["language"], "--encoder", encoder]
+    encoder = about["encoder"]["name"] if about["encoder"] else "none"
+    again = ["askalike", "index", out, "--language", about["language"], "--encoder", encoder]
     say(f"Wrote to {out}:")
     say(*(f"{count:>9,}  {name}" for name, count in counts.items()))
     if replay:
@@ -97,12 +97,12 @@ def export(folder: str, out: str, replay: bool, relevant: str | None, as_json: b
 def info(folder: str, as_json: bool) -> None:
     """Describe an index."""
     with askalike.Index.open(folder) as index:
-        facts = index.info()
+        about = index.info()
     if as_json:
-        say_json(facts)
+        say_json(about)
         return
-    say_table(_rows(facts).items())
-    if facts["rebuild_advised"]:
+    say_table(_rows(about).items())
+    if about["rebuild_advised"]:
         say("", "The forum has changed a lot since it was built. Run `askalike rebuild`.")
 
 
@@ -133,29 +133,29 @@ def _say_reviews(index: "askalike.Index") -> None:
     say_table(rows or [["No pair has been reviewed."]])
 
 
-def _rows(facts: dict[str, Any]) -> dict[str, str]:
-    server, encoder, fusion = facts["server"], facts["encoder"], facts["fusion"]
+def _rows(about: dict[str, Any]) -> dict[str, str]:
+    server, encoder, fusion = about["server"], about["encoder"], about["fusion"]
     if fusion["false_alarms"] is None:
         aim = f"a precision of {fusion['precision']:.0%}"
     else:
         aim = f"{fusion['false_alarms']:g} false alarms in 100"
         aim += ", though it is too small to tell" if fusion["cautious"] else ""
-    waiting = " and ".join(counted(n, name[:-1]) for name, n in facts["waiting"].items() if n)
-    sources = ", ".join(s["name"] + " (private)" * s["private"] for s in facts["sources"])
+    waiting = " and ".join(counted(n, name[:-1]) for name, n in about["waiting"].items() if n)
+    sources = ", ".join(s["name"] + " (private)" * s["private"] for s in about["sources"])
     return {
-        "Questions": f"{facts['questions']:,}, ordered by {facts['ordered_by']}",
-        "Links": "{duplicate:,} duplicate, {linked:,} linked".format(**facts["links"]),
-        "Reviews": "{duplicate:,} duplicate, {distinct:,} not".format(**facts["reviews"]),
+        "Questions": f"{about['questions']:,}, ordered by {about['ordered_by']}",
+        "Links": "{duplicate:,} duplicate, {linked:,} linked".format(**about["links"]),
+        "Reviews": "{duplicate:,} duplicate, {distinct:,} not".format(**about["reviews"]),
         **({"Waiting": f"{waiting}, for a question that is not indexed"} if waiting else {}),
         **({"Sources": sources} if sources else {}),
-        "Language": facts["language"],
+        "Language": about["language"],
         "Engine": f"{server['alias']} on {', '.join(server['hosts'])}" if server else "embedded",
         "Encoder": f"{encoder['name']} ({encoder['hash'][:12]})" if encoder else "none",
-        "Vector search": facts["vector_search"],
+        "Vector search": about["vector_search"],
         "Fusion": f"{counted(fusion['queries'], 'labelled question')}, "
         f"{'calibrated' if fusion['calibrated'] else 'too few to calibrate'}; says duplicate from "
         f"{fusion['threshold']:.0%}, for {aim}",
-        "Models": ", ".join(facts["models"]),
-        "Built": f"{facts['built']}, {counted(facts['changed_since_build'], 'change')} since",
-        "Format": str(facts["format"]),
+        "Models": ", ".join(about["models"]),
+        "Built": f"{about['built']}, {counted(about['changed_since_build'], 'change')} since",
+        "Format": str(about["format"]),
     }

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cache, partial
 from typing import Protocol
 
-from askalike.comments import manners, markdown
+from askalike.comments import markdown, policy
 from askalike.comments.conversations import (
     BY_SITE,
     Conversation,
@@ -16,7 +16,7 @@ from askalike.comments.conversations import (
 )
 from askalike.comments.events import Event, as_question
 from askalike.comments.feedback import correct, our_posts, read_feedback
-from askalike.comments.steering import Steering
+from askalike.comments.options import CommentOptions
 from askalike.comments.venue import Venue
 from askalike.open_folder import OpenFolder
 from askalike.results import Comment, Matches
@@ -57,7 +57,7 @@ class Search(Protocol):
 class Commenter:
     opened: OpenFolder
     search: Search
-    steering: Steering
+    options: CommentOptions
 
     def dry_run(self, event: Event) -> Comment:
         """What a first run would post, going by the event's own text and the last sync."""
@@ -68,7 +68,7 @@ class Commenter:
         # Gitea's events do not say who is staff.
         stored = self.opened.read(lambda forum: forum.store.questions([question.id]))
         question = replace(question, staff=question.staff or any(q.staff for q in stored.values()))
-        reason = manners.reason_for_silence(question, self.steering)
+        reason = policy.reason_for_silence(question, self.options)
         if reason := reason or _too_late(event, question, event.time, venue.kind):
             return Comment(reason=reason)
         return self._worded(venue, question, event.cited, venue.may_name)
@@ -90,7 +90,7 @@ class Commenter:
                 if ours and (answered := _after_feedback(posts, venue, conversation, ours)):
                     return answered
                 question = replace(question, id=venue.index_id(event.id))
-                reason = manners.reason_for_silence(question, self.steering)
+                reason = policy.reason_for_silence(question, self.options)
                 if not (reason or ours):
                     reason = _too_late(event, question, site.client.now, site.name)
                 if reason:
@@ -131,17 +131,17 @@ class Commenter:
         cited: Sequence[str],
         may_name: Callable[[Question], bool],
     ) -> Comment:
-        label = self.steering.label or ""
+        label = self.options.label or ""
         tags = tuple(tag for tag in question.tags if tag.casefold() != label.casefold())
         older = self.opened.read(lambda forum: _older_than(forum.store, venue, question))
         found = self.search(
             [replace(question, tags=tags)],
             filter=older,
-            false_alarms=self.steering.false_alarms,
-            confirm=self.steering.confirm,
+            false_alarms=self.options.false_alarms,
+            confirm=self.options.confirm,
         )
         suggestion = self.opened.read(
-            lambda forum: manners.suggest(
+            lambda forum: policy.suggest(
                 forum.store, venue, question, found[question.id], may_name=may_name, cited=cited
             )
         )
@@ -149,19 +149,19 @@ class Commenter:
             return Comment(reason=suggestion.reason)
         number = venue.number(question.id) or ""
         return Comment(
-            text=self.steering.wording().render(suggestion.hits, venue.kind, number, label)
+            text=self.options.wording().render(suggestion.hits, venue.kind, number, label)
         )
 
     def _post(
         self, site: Site, posts: Conversations, conversation: Conversation, wanted: Comment
     ) -> Comment:
         number = conversation.number
-        if not self.steering.answer_staff and posts.staff([conversation.asker]):
-            return Comment(reason=manners.BY_STAFF)
+        if not self.options.answer_staff and posts.staff([conversation.asker]):
+            return Comment(reason=policy.BY_STAFF)
         if any(each.author == posts.login for each in posts.deletions([number]).get(number, ())):
             return Comment(reason=_REMOVED)
         # The label goes first, so that a run which fails between the two is completed by the next.
-        if (label := self.steering.label) and not posts.label_removed(number, label):
+        if (label := self.options.label) and not posts.label_removed(number, label):
             posts.set_label(number, label, True)
         posts.post(number, wanted.text)
         # Another run may have looked before this one posted.
@@ -180,11 +180,11 @@ class Commenter:
         if not text:
             # Were it deleted, the next edit could notify everybody again.
             posts.update(ours, text := markdown.withdrawal(ours.text))
-            if label := metadata.label or self.steering.label:
+            if label := metadata.label or self.options.label:
                 posts.set_label(number, label, False)
             return Comment(text=text, action="withdrawn")
-        if self.steering.label and not was_standing:
-            posts.set_label(number, self.steering.label, True)
+        if self.options.label and not was_standing:
+            posts.set_label(number, self.options.label, True)
         posts.update(ours, text)
         return Comment(text=text, action="updated")
 

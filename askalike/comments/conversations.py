@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import quote
 
-from askalike.comments.manners import addresses_in
+from askalike.comments.policy import addresses_in
 from indexer.batches import batched
 from indexer.errors import AskalikeError
 from indexer.sources.formats.authors import is_staff

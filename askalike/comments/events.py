@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from askalike.comments.manners import BY_A_BOT, DISCUSSION, addresses_in
+from askalike.comments.policy import BY_A_BOT, DISCUSSION, addresses_in
 from indexer.errors import AskalikeError, explained_os_errors
 from indexer.records import Question
 from indexer.sources import Tally, read_thread

@@ -13,7 +13,7 @@ from askalike.comments.venue import Venue
 from indexer.sources.formats.mentions import mentions
 
 
-class Signal(IntEnum):
+class Means(IntEnum):
     """Ways to give a verdict on a pair, from the least explicit to the most."""
 
     WITHDRAWAL = 0
@@ -27,7 +27,7 @@ class _Statement(NamedTuple):
     """Of two about one pair the greater stands: staff's, then the more explicit, then the later."""
 
     by_staff: bool
-    signal: Signal
+    means: Means
     created: datetime
     other: str
     duplicate: bool
@@ -143,31 +143,31 @@ def _statements(
 ) -> Iterator[_Statement]:
     metadata = markdown.split(post.text)[1]
     listed = list(map(venue.resolve, metadata.listed))
-    said: list[tuple[str, Signal, datetime, str, bool]] = []
+    said: list[tuple[str, Means, datetime, str, bool]] = []
     for author, agrees, created in votes:
         # A thumbs-up says that one is right, and the first is the likeliest. On a withdrawal, it
         # may be for the withdrawal.
         about = listed if not agrees else [] if metadata.rejected else listed[:1]
-        said += [(author, Signal.THUMB, created, other, agrees) for other in about]
+        said += [(author, Means.THUMB, created, other, agrees) for other in about]
     for reply in conversation.posts:
         for found in () if reply.text.startswith(markdown.MARK) else mentions(reply.text):
             named = venue.mentioned(found.repository, found.number)
             if named and (found.denied or found.kind == "duplicate"):
-                said.append((reply.author, Signal.WORDS, reply.created, named, not found.denied))
+                said.append((reply.author, Means.WORDS, reply.created, named, not found.denied))
     staff = {reply.author for reply in conversation.posts if reply.staff}
     staff |= site.staff({author for author, *_ in said if author} - staff)
-    for author, signal, created, other, duplicate in said:
+    for author, means, created, other, duplicate in said:
         if author and (author in staff or author == conversation.asker):
-            yield _Statement(author in staff, signal, created, other, duplicate)
+            yield _Statement(author in staff, means, created, other, duplicate)
     if conversation.closed and conversation.closed_as:
         closed_as = venue.resolve(conversation.closed_as)
-        yield _Statement(True, Signal.CLOSING, conversation.closed, closed_as, True)
+        yield _Statement(True, Means.CLOSING, conversation.closed, closed_as, True)
     # The bot takes its own label off only after it has withdrawn the comment.
     label = metadata.label
     is_unlabelled = label and markdown.shown(post.text) and not has_label(conversation, label)
     if is_unlabelled and (time := site.label_removed(conversation.number, label)):
-        yield from (_Statement(True, Signal.LABEL, time, other, False) for other in listed)
+        yield from (_Statement(True, Means.LABEL, time, other, False) for other in listed)
     if metadata.rejected:
         # So a rejection lasts, even if its thumbs-down is taken back.
         time = post.created
-        yield from (_Statement(False, Signal.WITHDRAWAL, time, other, False) for other in listed)
+        yield from (_Statement(False, Means.WITHDRAWAL, time, other, False) for other in listed)

@@ -71,7 +71,7 @@ class Metadata:
     topic: str = ""
 
 
-class Template:
+class CommentTemplate:
     """A comment's wording, from a Jinja file. Making one checks it on an example."""
 
     def __init__(self, path: Path = DEFAULT_TEMPLATE) -> None:
@@ -107,9 +107,9 @@ class Template:
 
     def _words(self, hits: Sequence[Hit], site: str) -> tuple[str, str]:
         """A template gets a title only inside its link, where it is escaped."""
-        facts = ("state", "solved", "fixed", "replies", "date", "is_original")
+        fields = ("state", "solved", "fixed", "replies", "date", "is_original")
         given = [
-            {name: getattr(h, name) for name in facts} | {"link": link(h), "reason": _reason(h)}
+            {name: getattr(h, name) for name in fields} | {"link": link(h), "reason": _reason(h)}
             for h in hits
         ]
         try:

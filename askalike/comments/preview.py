@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from askalike.comments import manners, markdown
+from askalike.comments import markdown, policy
+from askalike.comments.options import CommentOptions
 from askalike.comments.outcomes import KnownDuplicates, Outcome
-from askalike.comments.steering import Steering
 from askalike.comments.venue import Venue
 from askalike.open_folder import OpenFolder
 from askalike.results import Matches
@@ -75,7 +75,7 @@ class Preview(list[PreviewedQuestion]):
             f"{outcomes['unanswered']:,} unanswered. {counted(len(missed), 'duplicate')} got none."
         )
         silences = Counter(
-            manners.NO_DUPLICATE if each.reason.startswith(manners.NO_DUPLICATE) else each.reason
+            policy.NO_DUPLICATE if each.reason.startswith(policy.NO_DUPLICATE) else each.reason
             for each in self
             if not each.comment
         )
@@ -87,7 +87,7 @@ def preview(
     opened: OpenFolder,
     sources: Sources,
     replay: Callable[[Sequence[str]], Mapping[str, Matches]],
-    steering: Steering,
+    options: CommentOptions,
     last: int,
 ) -> Preview:
     """`replay` asks stored questions as the index stood when each was asked."""
@@ -97,9 +97,9 @@ def preview(
     asked = [
         replace(stored[id], closed=None, solved=False, locked=False) for id in ids if id in stored
     ]
-    silences = {each.id: _reason_for_silence(each, sources, steering) for each in asked}
+    silences = {each.id: _reason_for_silence(each, sources, options) for each in asked}
     matches = replay([id for id, reason in silences.items() if not reason])
-    template = steering.wording()
+    template = options.wording()
 
     def previewed(store: Store) -> Iterator[PreviewedQuestion]:
         reviews = store.reviews.all()
@@ -107,9 +107,9 @@ def preview(
         denied = {frozenset((r.id, r.related_id)) for r in reviews if not r.duplicate}
         for question in asked:
             id, venue = question.id, Venue(sources, sources.of_id(question.id))
-            suggestion = manners.Suggestion(reason=silences[id] or "")
+            suggestion = policy.Suggestion(reason=silences[id] or "")
             if id in matches:
-                suggestion = manners.suggest(
+                suggestion = policy.suggest(
                     store,
                     venue,
                     question,
@@ -120,7 +120,7 @@ def preview(
             comment, original = None, known.original(id)
             outcome: Outcome | None = "missed" if original else None
             if hits := suggestion.hits:
-                comment = template.render(hits, venue.kind, venue.number(id) or "", steering.label)
+                comment = template.render(hits, venue.kind, venue.number(id) or "", options.label)
                 undenied = {hit.id for hit in hits if frozenset((id, hit.id)) not in denied}
                 outcome = "unanswered" if undenied else "rejected"
                 outcome = "confirmed" if known.joins(id, undenied) else outcome
@@ -137,10 +137,12 @@ def preview(
     return opened.read(lambda forum: Preview(previewed(forum.store)))
 
 
-def _reason_for_silence(question: Question, sources: Sources, steering: Steering) -> str | None:
+def _reason_for_silence(
+    question: Question, sources: Sources, options: CommentOptions
+) -> str | None:
     if sources and not sources.of_id(question.id):
         return "It is from none of the sites that the index follows."
-    return manners.reason_for_silence(question, steering)
+    return policy.reason_for_silence(question, options)
 
 
 def _link(question: PreviewedQuestion) -> str:

@@ -12,10 +12,10 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class Provenance:
-    """`flags` follow the command's first `words`, by name. `facts` describe what it read."""
+    """`flags` follow the command's first `words`, by name. `inputs` describes what it read."""
 
     flags: Mapping[str, object]
-    facts: Mapping[str, str]
+    inputs: Mapping[str, str]
     words: Sequence[str] = ("evaluate",)
     date: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -27,7 +27,7 @@ class Provenance:
             setting = "precision" if info["fusion"]["false_alarms"] is None else "false_alarms"
             flags[setting] = info["fusion"][setting]
         links, encoder, changed = info["links"], info["encoder"], info["changed_since_build"]
-        facts = {
+        inputs = {
             "Index": str(folder),
             "Built": info["built"],
             "Questions": f"{info['questions']:,}, with {changed:,} changed since the build",
@@ -37,7 +37,7 @@ class Provenance:
             f"and {sum(info['reviews'].values()):,} reviews",
             "Encoder": f"{encoder['name']} ({encoder['hash']})" if encoder else "none",
         }
-        return cls({"index": folder, **flags}, facts | _digests(flags.values()))
+        return cls({"index": folder, **flags}, inputs | _digests(flags.values()))
 
     @classmethod
     def on_files(cls, **flags: object) -> Self:
@@ -51,8 +51,8 @@ class Provenance:
     def on_collection(self, folder: Path, corpus: Path, **building: object) -> Self:
         """For a run whose index was built from the folder, and is gone."""
         flags = {"collection": folder, **building, **self.flags, "index": None, "queries": None}
-        facts = {**self.facts, "Index": f"{folder}, indexed for this run", **_digests([corpus])}
-        return replace(self, flags=flags, facts=facts)
+        inputs = {**self.inputs, "Index": f"{folder}, indexed for this run", **_digests([corpus])}
+        return replace(self, flags=flags, inputs=inputs)
 
     @property
     def command(self) -> str:

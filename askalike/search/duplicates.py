@@ -1,6 +1,6 @@
 """The sweep's groups and the review queue, as the API's results."""
 
-from askalike.options import counted
+from askalike.options import in_range
 from askalike.results import Duplicates, Proposal, one_to_keep
 from askalike.search.confirmation import Decisions
 from askalike.search.filters import Filter, narrowed
@@ -104,5 +104,5 @@ def queue(forum: Forum, newest: int | None, skip: int) -> list[Proposal]:
 def _newest(forum: Forum, count: int | None, skip: int) -> list[str]:
     """Oldest first."""
     for name, number in (("newest", count or 0), ("skip", skip)):
-        counted(name, number, 0, 10**9)
+        in_range(name, number, 0, 10**9)
     return forum.store.newest_ids(count, skip)[::-1]

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from askalike.options import counted, names
+from askalike.options import in_range, names
 from askalike.results import State
 from indexer.corpus.corpus import Corpus
 from indexer.corpus.records import name_digest
@@ -46,7 +46,7 @@ class Filter:
         for name in ("categories", "tags", "not_ids", "sources"):
             given = getattr(self, name)
             values = () if given is None else tuple(map(str.strip, names(given)))
-            counted(f"The number of the filter's {name}", len(values), 0, MOST_VALUES)
+            in_range(f"The number of the filter's {name}", len(values), 0, MOST_VALUES)
             object.__setattr__(self, name, values)
         if self.state not in (None, "open", "closed"):
             raise AskalikeError(f"The filter's state must be open or closed, not {self.state!r}.")

@@ -61,8 +61,8 @@ class Health:
         search = asyncio.create_task(asyncio.to_thread(self._index.related, "health check"))
         if await _is_slow(search):
             # Opening a large index is slow, but no outage. `info` waits for all but the engine.
-            facts = await asyncio.to_thread(self._index.info)
-            if facts["server"] and await _is_slow(search):
+            about = await asyncio.to_thread(self._index.info)
+            if about["server"] and await _is_slow(search):
                 self.report(AskalikeError("The search server does not answer. Check its health."))
         await search
 

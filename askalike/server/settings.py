@@ -49,7 +49,7 @@ class ServeSettings:
                 )
         if self.comment and not self.webhook_secret:
             raise AskalikeError("--comment answers webhooks. Set ASKALIKE_WEBHOOK_SECRET for them.")
-        for name, value in self._steering.items():
+        for name, value in self._comment_options.items():
             if not self.comment and (value or (name == "false_alarms" and value is not None)):
                 flag = name.replace("_", "-").replace("labels", "label")
                 raise AskalikeError(f"--{flag} needs --comment.")
@@ -75,10 +75,10 @@ class ServeSettings:
         """Raises if they are on, but could not be handled."""
         if not self.webhook_secret:
             return None
-        return askalike.Webhooks(index, comment=self.comment, **self._steering)
+        return askalike.Webhooks(index, comment=self.comment, **self._comment_options)
 
     @property
-    def _steering(self) -> dict[str, Any]:
+    def _comment_options(self) -> dict[str, Any]:
         names = ("label", "false_alarms", "skip_labels", "answer_staff", "template")
         confirm = self.confirm and askalike.Confirm(daily_limit=self.daily_limit)
         return {name: getattr(self, name) for name in names} | {"confirm": confirm}

@@ -86,7 +86,7 @@ def sync(
     """
     folder = Folder(Path(path))
     settings = {"encoder": os.fspath(encoder or "none"), "language": Language(language).name}
-    limit = None if limit is None else options.counted("limit", limit, most=2**31)
+    limit = None if limit is None else options.in_range("limit", limit, most=2**31)
     with shown(progress), explained_os_errors(folder.path), ExitStack() as stack:
         run = _Run(
             folder, stack, full, refetch, limit, rebuild, edit_comments, settings, elasticsearch

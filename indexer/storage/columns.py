@@ -43,7 +43,7 @@ def columns_of(question: Question) -> tuple[Any, ...]:
     return question.id, question.title, question.body, tags, created, question.url
 
 
-def state_of(question: Question) -> tuple[Any, ...]:
+def state_columns(question: Question) -> tuple[Any, ...]:
     return (
         *(question.closed and time_of(question.closed), question.category, int(question.solved)),
         *(question.author, int(question.staff), int(question.locked)),

@@ -20,7 +20,7 @@ from indexer.storage.columns import (
     question_of,
     reply_columns,
     reply_of,
-    state_of,
+    state_columns,
     time_of,
 )
 from indexer.storage.database import Database, Scratch, Temporary
@@ -175,7 +175,7 @@ class Staging:
         number = number_in(question.id)
         values = (
             *(self._time, number, record.placed is not None, record.place),
-            *(" ".join(record.unstated), replies, *columns_of(question), *state_of(question)),
+            *(" ".join(record.unstated), replies, *columns_of(question), *state_columns(question)),
         )
         if not self.database.changes(_INSERT, *values):
             return False
@@ -195,7 +195,7 @@ class Staging:
         [(position, first_place, unstated, *first)] = self.database.all(statement, question.id)
         if tuple(first) == columns_of(question):
             news: dict[str, Any] = dict(
-                zip(STATE_COLUMNS.split(", "), state_of(question), strict=True),
+                zip(STATE_COLUMNS.split(", "), state_columns(question), strict=True),
                 unstated=" ".join(record.unstated.intersection(unstated.split())),
             )
             for name in news.keys() - record.unstated:

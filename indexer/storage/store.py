@@ -17,7 +17,7 @@ from indexer.storage.columns import (
     columns_of,
     listed,
     question_of,
-    state_of,
+    state_columns,
 )
 from indexer.storage.database import RESTORE, Database, Scratch
 from indexer.storage.folder import FORMAT
@@ -135,7 +135,9 @@ class Store:
         self.set_states(questions, rows)
 
     def set_states(self, questions: Sequence[Question], rows: Sequence[int]) -> None:
-        self._write("states", "row", zip(rows), ((each.id, *state_of(each)) for each in questions))
+        self._write(
+            "states", "row", zip(rows), ((each.id, *state_columns(each)) for each in questions)
+        )
 
     def _write(
         self,

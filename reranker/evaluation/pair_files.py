@@ -46,7 +46,7 @@ _IRRELEVANT = {"0", "false", "no", "n", "not_duplicate", "not duplicate", "irrel
 
 
 @dataclass(frozen=True, slots=True)
-class Pair:
+class LabelledPair:
     """`rank` is the hit's position for an engine, where one ranked it."""
 
     query: Question
@@ -56,7 +56,7 @@ class Pair:
     place: str
 
 
-def pairs_in(file: DumpFile) -> Iterator[Pair]:
+def pairs_in(file: DumpFile) -> Iterator[LabelledPair]:
     for row in _semeval_rows(file) if is_xml(file) else _table_rows(file):
         try:
             yield _pair(row)
@@ -99,7 +99,7 @@ def _semeval_rows(file: DumpFile) -> Iterator[Row]:
             yield mapping_row(cells, place)
 
 
-def _pair(row: Row) -> Pair:
+def _pair(row: Row) -> LabelledPair:
     fields, questions = _fields(row), questions_in(row)
     if not questions or "label" not in fields:
         raise AskalikeError(
@@ -108,7 +108,7 @@ def _pair(row: Row) -> Pair:
         )
     ranked = "rank" in fields or "orgqid" in row.cells
     rank = _rank(fields.get("rank")) if ranked else None
-    return Pair(questions[0], questions[1], _label(fields["label"]), rank, row.place)
+    return LabelledPair(questions[0], questions[1], _label(fields["label"]), rank, row.place)
 
 
 def _fields(row: Row) -> Cells:
@@ -152,7 +152,7 @@ def _rank(cell: object) -> int:
 
 def read_pairs(paths: Iterable[Path], encoding: str | None = None) -> list[Example]:
     """Ranked pairs are grouped by query, in the engine's order. Any other pair stands alone."""
-    groups: dict[str | int, list[Pair]] = {}
+    groups: dict[str | int, list[LabelledPair]] = {}
     for path in paths:
         with open_file(path, encoding) as file:
             pairs = list(pairs_in(file))
@@ -177,7 +177,7 @@ def split_examples(
     return shuffled[:train], shuffled[train:dev], shuffled[dev:]
 
 
-def _example(group: list[Pair]) -> Example:
+def _example(group: list[LabelledPair]) -> Example:
     query = group[0].query
     seen: dict[str | int | None, str] = {}
     for pair in group:

@@ -17,7 +17,7 @@ from reranker.evaluation.metrics import CUTOFF, Convention, Outcomes, count_call
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ScoredHit:
     """A hit's score, and its grade of relevance: 1 for `true`, and 0 for `false` or no label."""
 
     score: float = 0.0
@@ -29,7 +29,7 @@ class Listing:
     """Entries by query and hit, in the file's order."""
 
     five_columns: bool
-    queries: Mapping[str, Mapping[str, Entry]]
+    queries: Mapping[str, Mapping[str, ScoredHit]]
 
     @property
     def convention(self) -> Convention:
@@ -46,7 +46,7 @@ class Listing:
 @dataclass(frozen=True)
 class _Layout:
     columns: tuple[str, ...]
-    entry: Callable[[Sequence[str]], Entry]
+    entry: Callable[[Sequence[str]], ScoredHit]
 
     def __str__(self) -> str:
         return f"{len(self.columns)} columns ({', '.join(self.columns)})"
@@ -54,15 +54,15 @@ class _Layout:
 
 _SEMEVAL = _Layout(
     ("query", "hit", "rank", "score", "true or false"),
-    lambda cells: Entry(_score(cells[3]), _label(cells[4])),
+    lambda cells: ScoredHit(_score(cells[3]), _label(cells[4])),
 )
-_QRELS = _Layout(("query", "0", "hit", "grade"), lambda cells: Entry(grade=_grade(cells[3])))
-_BEIR = _Layout(("query", "hit", "grade"), lambda cells: Entry(grade=_grade(cells[2])))
-_PAIRS = _Layout(("query", "hit"), lambda cells: Entry(grade=1))
+_QRELS = _Layout(("query", "0", "hit", "grade"), lambda cells: ScoredHit(grade=_grade(cells[3])))
+_BEIR = _Layout(("query", "hit", "grade"), lambda cells: ScoredHit(grade=_grade(cells[2])))
+_PAIRS = _Layout(("query", "hit"), lambda cells: ScoredHit(grade=1))
 # It starts with a name for the query, and has no digit but that of `Q0`.
 _HEADER = re.compile(r"((q|query|question|topic)?[-_]?id|query|topic)[ ,;](q0|\D)+", re.IGNORECASE)
 _TREC_RUN = _Layout(
-    ("query", "Q0", "hit", "rank", "score", "name"), lambda cells: Entry(_score(cells[4]))
+    ("query", "Q0", "hit", "rank", "score", "name"), lambda cells: ScoredHit(_score(cells[4]))
 )
 
 
@@ -75,7 +75,7 @@ def read_run(path: Path) -> Listing:
 
 
 def _read(path: Path, role: str, layouts: list[_Layout]) -> Listing:
-    queries: dict[str, dict[str, Entry]] = {}
+    queries: dict[str, dict[str, ScoredHit]] = {}
     for number, cells in _rows(path):
         if not queries and _HEADER.fullmatch(" ".join(cells)):
             continue
@@ -205,7 +205,7 @@ def require_shared_queries(
         )
 
 
-def best_first(hits: Mapping[str, Entry], convention: Convention) -> list[str]:
+def best_first(hits: Mapping[str, ScoredHit], convention: Convention) -> list[str]:
     """Ties keep the file's order for SemEval. trec_eval puts the greater id first."""
     ids = list(hits) if convention == "semeval" else sorted(hits, reverse=True)
     return sorted(ids, key=lambda hit: -hits[hit].score)

@@ -44,9 +44,9 @@ async def health(service: Reader) -> Json:
 @router.get("/info")
 async def about_the_index(service: Reader) -> Info:
     """Counts, and the models that are ready."""
-    facts = await service.lookups.run(service.index.info)
-    fusion = {name: facts["fusion"][name] for name in ("calibrated", "cautious")}
-    return Info(**facts, **fusion, writable=bool(service.settings.token))
+    about = await service.lookups.run(service.index.info)
+    fusion = {name: about["fusion"][name] for name in ("calibrated", "cautious")}
+    return Info(**about, **fusion, writable=bool(service.settings.token))
 
 
 @router.get("/metrics", response_class=Response)

@@ -26,7 +26,7 @@ HUB = "hf:"
 
 @dataclass(frozen=True)
 class Own(Ranker):
-    """Each text is a title, a line break and a body, with its give-aways hidden."""
+    """Each text is a title, a line break and a body, with label leaks hidden."""
 
     name: str
     scoring: Scoring

@@ -1,1 +1,1 @@
-"""The published models that score pairs of questions, and how any model is saved."""
+"""The published models that score pairs of questions."""

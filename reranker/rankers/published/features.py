@@ -79,10 +79,10 @@ def idf_weights(lexicon: Lexicon, questions: Iterable[Question]) -> Floats:
     The title stands in for a missing body, or data without bodies would weigh all words alike.
     """
     distinct = {(question.title, question.body) for question in questions}
-    holders = np.zeros(len(lexicon.words))
+    frequencies = np.zeros(len(lexicon.words))
     for title, body in distinct:
-        holders[list(set(lexicon.rows(body or title)))] += 1
-    return np.log1p(len(distinct) / (holders + 1)).astype(np.float32)
+        frequencies[list(set(lexicon.rows(body or title)))] += 1
+    return np.log1p(len(distinct) / (frequencies + 1)).astype(np.float32)
 
 
 def feature_rows(features: Averages | Sums, batch: Sequence[Candidates]) -> Floats:

@@ -7,7 +7,7 @@ from cmarkgfm import github_flavored_markdown_to_html
 from selectolax.lexbor import LexborHTMLParser
 
 from askalike import Confirmation, ConfirmError, Matches
-from askalike.comments import manners
+from askalike.comments import policy
 from askalike.comments.venue import Venue
 from tests.askalike.comments.tracker import REWORDED, numbers_in, rewrite, writes
 from tests.askalike.forums import cli
@@ -39,7 +39,7 @@ def test_a_reason_is_left_out_if_the_model_read_a_question_that_readers_may_not(
 
     def reason(may_name):
         def suggest(forum):
-            return manners.suggest(forum.store, venue, asked, matches, may_name=may_name)
+            return policy.suggest(forum.store, venue, asked, matches, may_name=may_name)
 
         return index._opened.read(suggest).hits[0].reason
 

@@ -7,7 +7,7 @@ from dataclasses import astuple
 import pytest
 
 from askalike import Index
-from askalike.comments.markdown import MARK, Hit, Template
+from askalike.comments.markdown import MARK, CommentTemplate, Hit
 from tests.askalike.comments.tracker import (
     LABEL,
     OLD_TITLE,
@@ -44,7 +44,7 @@ class Project:
             for n in nodes
         ]
         site.label(number, LABEL)
-        text = Template().render(hits, "github", str(number), LABEL)
+        text = CommentTemplate().render(hits, "github", str(number), LABEL)
         return number, site.comment(number, text, site.login)
 
     def record(self):

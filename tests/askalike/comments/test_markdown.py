@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
 from askalike import AskalikeError
-from askalike.comments.markdown import MARK, Hit, Template, shown, split, withdrawal, without
+from askalike.comments.markdown import MARK, CommentTemplate, Hit, shown, split, withdrawal, without
 from indexer.sources.formats.mentions import named_duplicates
 from indexer.text.display import one_line
 
@@ -33,7 +33,7 @@ def hit(title, url=URL, id="7", **facts):
 
 
 def comment_on(hits, label=None):
-    return Template().render(hits, "github", "9", label)
+    return CommentTemplate().render(hits, "github", "9", label)
 
 
 def assert_only_text(html, title, url):
@@ -145,7 +145,7 @@ def test_a_template_words_the_comment_and_its_withdrawal(tmp_path, encoding):
     lines = ['{% set withdrawn = "Zurückgezogen." %}', "Schon gefragt?", "{% for hit in hits %}"]
     lines += ['* {{ hit.link }}{{ " (geschlossen)" if hit.state != "open" }}', "{% endfor %}"]
     (path := tmp_path / "de.md").write_text("\n".join(lines), encoding, newline="\r\n")
-    text = Template(path).render([hit("{{ 1 + 1 }}", state="closed")], "gitea", "9", None)
+    text = CommentTemplate(path).render([hit("{{ 1 + 1 }}", state="closed")], "gitea", "9", None)
     assert split(text)[0] == f"Schon gefragt?\n* [#7 `{{{{` 1 + 1 `}}}}`]({URL}) (geschlossen)"
     assert split(withdrawal(text))[0] == "Zurückgezogen."
 
@@ -166,4 +166,4 @@ def test_a_template_words_the_comment_and_its_withdrawal(tmp_path, encoding):
 def test_a_bad_template_is_refused_with_its_file_and_the_cause(tmp_path, content, cause):
     (path := tmp_path / "bad.md").write_bytes(content)
     with pytest.raises(AskalikeError, match=f"bad.md.*{cause}"):
-        Template(path)
+        CommentTemplate(path)

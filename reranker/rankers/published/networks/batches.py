@@ -1,4 +1,4 @@
-"""Shortlists as padded tensors, in batches of similar length."""
+"""Queries and their candidates as padded tensors, in batches of similar length."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from askalike.comments.markdown import DEFAULT_TEMPLATE, Template
+from askalike.comments.markdown import DEFAULT_TEMPLATE, CommentTemplate
 from askalike.options import StrPath, names
 from reranker.duplicates.confirm.settings import Confirm
 
 
 @dataclass(frozen=True, kw_only=True)
-class Steering:
+class CommentOptions:
     """`label` is put on each issue that gets a comment, and `false_alarms` is as in a query.
 
     A question with one of the `skip_labels` gets no comment, and nor does staff's own unless
@@ -32,5 +32,5 @@ class Steering:
         self.wording()
         Confirm.of(self.confirm)
 
-    def wording(self) -> Template:
-        return Template(Path(self.template or DEFAULT_TEMPLATE))
+    def wording(self) -> CommentTemplate:
+        return CommentTemplate(Path(self.template or DEFAULT_TEMPLATE))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from askalike.comments.markdown import Hit
-from askalike.comments.steering import Steering
+from askalike.comments.options import CommentOptions
 from askalike.comments.venue import Venue
 from askalike.results import Matches
 from indexer.records import Question
@@ -39,7 +39,7 @@ class Suggestion:
     reason: str = ""
 
 
-def reason_for_silence(question: Question, steering: Steering) -> str | None:
+def reason_for_silence(question: Question, options: CommentOptions) -> str | None:
     """Why the question gets no comment, whatever it may duplicate."""
     tags = {tag.casefold() for tag in question.tags}
     if question.closed or question.solved:
@@ -50,9 +50,9 @@ def reason_for_silence(question: Question, steering: Steering) -> str | None:
         return BY_A_BOT
     if "/discussions/" in (question.url or ""):
         return DISCUSSION
-    if question.staff and not steering.answer_staff:
+    if question.staff and not options.answer_staff:
         return BY_STAFF
-    if skipped := next((name for name in steering.skip_labels if name.casefold() in tags), None):
+    if skipped := next((name for name in options.skip_labels if name.casefold() in tags), None):
         return f"It has the label {skipped!r}, which is skipped."
     return None
 

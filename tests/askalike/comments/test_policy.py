@@ -8,7 +8,7 @@ import pytest
 
 import askalike
 from askalike import Index, Match, Matches, Question
-from askalike.comments.manners import suggest
+from askalike.comments.policy import suggest
 from askalike.comments.venue import Venue
 from tests.askalike.comments.tracker import (
     ANOTHER,
