@@ -88,7 +88,7 @@ __all__ = [
     "train_pairs",
 ]
 
-# Lightest first.
+# The modules in which a public name is looked for, the quickest to import first.
 _HOMES = (
     "indexer.errors",
     "indexer.records",
@@ -108,7 +108,7 @@ _HOMES = (
 
 
 def _refuse_namesakes(*packages: str) -> None:
-    """A user's own `indexer.py` beside their script comes first on Python's path."""
+    """Fail clearly if a user's own file, such as `indexer.py`, hides one of our packages."""
     for name in packages:
         found = (spec := find_spec(name)) and spec.origin
         if found and Path(found).resolve().parent != Path(__file__).resolve().parents[1] / name:

@@ -1,6 +1,7 @@
 """Building an index from sources, or from itself. The caller holds the folder's lock.
 
-Other writers have the lock for most of the time, and what they write is carried into the new index.
+The build lets go of the lock for its long middle part. What others write meanwhile is copied into
+the new index before it is published.
 """
 
 import logging
@@ -52,7 +53,10 @@ def build_from(
     may_be_empty: bool = False,
     dask: str | None = None,
 ) -> Summary:
-    """`named` are the `BuildSettings` that the user gave. The others stay as they are."""
+    """Index the sources, in place of any index that the folder has.
+
+    `named` has the `BuildSettings` that the user gave. The others are the earlier index's.
+    """
     tally = Tally()
     read = read_with_markup(listed_sources(sources), listed_sources(links), reading, tally, True)
     if "vectors" in named and not Path(named["vectors"]).is_file():
@@ -151,7 +155,7 @@ def _build(
             live.catch_up(forum)
             if live.choices() != choices:
                 fit_models(forum, live.choices())
-        if previous and folder.models.exists():  # They outlive the build, with their words.
+        if previous and folder.models.exists():  # Saved models may still list removed words.
             with suppress(DamagedError):
                 forum.store.unpurged.copy_from(previous.store.unpurged)
         purge(folder, forum)
@@ -187,7 +191,7 @@ def _start(
 
 
 def _handed_over(previous: Previous, forum: Forum, is_rebuild: bool) -> list[str]:
-    """New sources replace even an index that is damaged."""
+    """Copy over the reviews and tombstones. Damage stops a rebuild, but not a new build."""
     try:
         return previous.hand_over(forum.store, is_rebuild)
     except DamagedError as error:
@@ -221,6 +225,6 @@ def _kept_settings(settings: BuildSettings, named: Mapping[str, Any]) -> list[st
 
 
 def _with_markup(record: Record) -> Record:
-    """A caller's own `Question` may be in any markup."""
+    """Mark a caller's own `Question` for cleaning, since it may be in any markup."""
     is_own = isinstance(record.item, Question) and not record.item.plain
     return replace(record, markup="any") if is_own else record

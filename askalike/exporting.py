@@ -89,7 +89,7 @@ def _described(question: Question | None) -> tuple[str, str, str]:
 
 
 def _refuse_if_foreign(path: Path) -> None:
-    """An earlier export is replaced. Such a name may also be that of the forum's own dump."""
+    """Refuse to replace any file but an earlier export. The forum's dump may have this name."""
     if not path.exists():
         return
     with path.open("rb") as file:

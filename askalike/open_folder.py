@@ -48,7 +48,7 @@ class OpenFolder:
                 return self._forum_in(self._upgraded())
 
     def read(self, reader: Callable[[Forum], T]) -> T:
-        """Starts again if a build replaces the generation under the reader."""
+        """Call `reader` on the current generation, and again if a build removes that meanwhile."""
         path = self.folder.path
         while True:
             generation, last = self.folder.current(), self._forum
@@ -87,7 +87,7 @@ class OpenFolder:
         return [FUSION, "engine", "embeddings", *self.trained_models()]
 
     def trained_models(self) -> list[str]:
-        """A folder of any other name is left out, since `ranker` would take it for a path."""
+        """The names of the saved models. Any other name in the folder would be taken for a path."""
         names = []
         for path in filter(is_saved_model, self.folder.models.glob("*")):
             with suppress(AskalikeError):

@@ -69,7 +69,7 @@ def _listed(model: Stored) -> list[str]:
 
 
 def _without(model: Stored, lost: Collection[str]) -> Stored:
-    """A word's place in its list is its row in the model's table, so it is left empty."""
+    """The model with the lost words blanked. Deleting them would shift its table's rows."""
     lists = {name: model.strings(name) for name in _WORD_LISTS if name in model.values}
     return model | Stored(
         {n: ["" if t in lost else t for t in texts] for n, texts in lists.items()}
@@ -77,7 +77,7 @@ def _without(model: Stored, lost: Collection[str]) -> Stored:
 
 
 def _forget_pending(folder: Folder, tombstones: TombstoneTable) -> None:
-    """A sync that was interrupted has left what it had fetched in its own file."""
+    """Erase removed posts from what an interrupted sync has fetched but not yet indexed."""
     old_sync_state.upgrade(folder.path)
     sync_state.forget(
         folder.path, lambda each: next(iter(tombstones.without_removed([each])), None)

@@ -103,7 +103,7 @@ def train_other(
 
 
 def _save(folder: Folder, name: str, model: Ranker) -> None:
-    """A model's folder appears whole, so that `check` can tell damage from an interrupted save."""
+    """A first save is renamed into place, so that `check` never meets a half-made folder."""
     if (folder.models / name).exists():
         save_model(model, folder.models / name)
         return

@@ -34,7 +34,7 @@ def add(
     prune: bool = False,
     restore: bool = False,
 ) -> Summary:
-    """Only with `restore` do questions come back that were removed by their ids."""
+    """Insert or replace. With `restore`, questions that were removed by their ids come back."""
     store, tally = forum.store, Tally()
     counts: Counter[str] = Counter()
     records = read_sources(
@@ -68,7 +68,7 @@ def check_addition(store: Store, staging: Staging, tally: Tally, prune: bool) ->
 
 
 def _plain(records: Iterable[Record], store: Store) -> Iterator[Record]:
-    """Strip the markup of a caller's own `Question`s, unless it is what the store holds."""
+    """Strip markup from a caller's own `Question`s. Stored text is not stripped a second time."""
     for record in records:
         question = record.item
         if not isinstance(question, Question) or question.plain:
@@ -108,9 +108,10 @@ def _replied(store: Store, staging: Staging) -> Iterator[Staged]:
 
 
 def _refuse_overwriting(store: Store, staging: Staging, tally: Tally) -> None:
-    """An id may name another question in a file with no ids, or on another site.
+    """Refuse input whose ids would replace unrelated questions.
 
-    A site that has only moved keeps the titles or the dates of most of its questions.
+    That happens with row numbers as ids, and with another site's export. A site that has only
+    changed its address is let in, since most of its questions keep their titles or dates.
     """
     numbered = [source.name for source in tally.sources if source.made_up_ids]
     others: Counter[tuple[str, str]] = Counter()

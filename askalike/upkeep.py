@@ -34,7 +34,7 @@ def is_due(forum: Forum) -> bool:
 
 
 def keep_up(folder: Folder, forum: Forum, added: Summary) -> Summary:
-    """The addition has been made, so a failure here is a note in its summary, and no error."""
+    """Rebuild or refit if that is due. The addition is made, so a failure is only a note."""
     try:
         with explained_os_errors(folder.path), explained_damage(folder.path):
             if not is_due(forum) or folder.is_being_built():

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
-# Both formats have one mapping. The stems of format 2 come from version 2 of the text handling.
+# Stored with each index. Raise it when the mappings or the stems change.
 FORMAT_VERSION = 2
 
 

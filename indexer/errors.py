@@ -65,7 +65,7 @@ class ReviewConflictError(AskalikeError):
 
 @contextmanager
 def explained_os_errors(place: Path | None = None) -> Iterator[None]:
-    """A full disk or a refused permission is the user's to mend, wherever it strikes."""
+    """Turn an OSError, such as a full disk, into a `StorageError` that names the file."""
     try:
         yield
     except OSError as error:
@@ -75,7 +75,7 @@ def explained_os_errors(place: Path | None = None) -> Iterator[None]:
 
 @contextmanager
 def explained_damage(folder: Path) -> Iterator[None]:
-    """Checksums are too slow to verify at each use, and damage can surface as any of these."""
+    """Turn the errors that a damaged file can cause into advice to run `check`."""
     try:
         yield
     except (ValueError, LookupError, TypeError) as error:

@@ -1,7 +1,7 @@
 """Fetching a site's changes into its sync state, in as few requests as will do.
 
-A listing only says what to look at. A question is taken as gone when the site, asked for that one
-question, says so, and still answers for the rest. So no partial listing can remove anything.
+A question counts as deleted only if a request for that one question finds nothing, while the rest
+of the site still answers. So an incomplete listing can remove nothing.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -45,9 +45,10 @@ class Fetcher:
         self.was_full = False
 
     def catch_up(self, outline: Outline, full: bool | None, unseen: Collection[str]) -> bool:
-        """False if the limit stopped it. `full` lists every question; by default, when that is due.
+        """Fetch all that has changed. Returns False if the limit stopped it.
 
-        `unseen` are indexed questions that came from this site by another way, and may be gone.
+        `full` lists every question, which by default happens when it is due. `unseen` are stored
+        questions that no sync has seen, and that the site may have deleted.
         """
         state, started = self._state, self._started.isoformat()
         try:
@@ -87,7 +88,7 @@ class Fetcher:
         return batched(track(named, step + of_source, total), _BATCH)
 
     def _fetch_changes(self, since: datetime) -> None:
-        """Pages that shift can hide an entry, so a pass that found something is repeated."""
+        """Fetch what the site says has changed. Pages may shift, so any find means a second pass."""
         for _ in range(2):
             before = len(self._fetched)
             for batch in self._batches(self._site.changes(since), "Fetching changes"):
@@ -96,7 +97,7 @@ class Fetcher:
                 return
 
     def _walk(self, outline: Outline, to_the_end: bool, unseen: Collection[str]) -> bool:
-        """Go back from the newest question until the site's count adds up. True at the end."""
+        """List from the newest question until our count fits the site's. True if it listed all."""
         listed: set[str] = set()
         before = self._state.count()
         step = "Fetching questions" if to_the_end else "Looking for deletions"
@@ -117,7 +118,7 @@ class Fetcher:
         return True
 
     def _fetch_revised(self) -> None:
-        """Those whose posts have changed unseen, and those that no listing has."""
+        """Fetch the questions whose edits no listing shows, and those that no listing has."""
         if isinstance(self._site, HidesEdits):
             now = {self._source.index_id(id): each for id, each in self._site.revisions().items()}
             known = self._state.revisions()
@@ -125,7 +126,7 @@ class Fetcher:
             self.fetch([*stale, *(id for id in now if id not in known)])
 
     def _look_for(self, unlisted: Iterable[str]) -> None:
-        """One that was left out is in no index, so its going needs no proof."""
+        """Ask for each question that a listing lacked. One that we left out is just forgotten."""
         ids = [id for id in unlisted if id not in self._fetched]
         forgotten = self._state.forget_left_out(ids)
         self.fetch(id for id in ids if id not in forgotten)
@@ -135,7 +136,7 @@ class Fetcher:
         return 0 if outline.total is None else outline.total - self._state.count()
 
     def _settled_surplus(self, outline: Outline) -> int:
-        """A new surplus may come from changes during this run, so those are fetched first."""
+        """The `_surplus`, after fetching any changes during this run that may explain it."""
         if self._surplus(outline) != (self._state.get("surplus") or 0):
             self._fetch_changes(self._started)
             outline = self._site.outline()
@@ -205,10 +206,10 @@ def outline_of(site: Site) -> Outline:
 
 
 def has_same(site: Site, questions: Mapping[str, Question], slack: timedelta) -> bool:
-    """Whether most of those that the site has under these ids have the same title, and dates
-    within `slack`.
+    """Whether most of the site's questions with these ids have the same titles and dates.
 
-    One would not do: many repositories begin with the same issue of a bot.
+    Dates may differ by `slack`. One match is not enough, since many repositories begin with the
+    same issue from a bot.
     """
     if not questions:
         return False
@@ -227,7 +228,7 @@ def has_same(site: Site, questions: Mapping[str, Question], slack: timedelta) ->
 
 @contextmanager
 def understood(site: Site) -> Iterator[None]:
-    """An answer of an unexpected shape is the site's failure."""
+    """Turn the errors that JSON of an unexpected shape causes into a `SiteError`."""
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError) as error:

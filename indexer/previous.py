@@ -31,7 +31,7 @@ from indexer.writer import CHANGES_AT_ONCE, add_links, drop, put
 class Previous:
     """Open it under the writer's lock. A store of an old format is converted in `scratch`.
 
-    It `takes_writes` during the build only if they can be carried over afterwards.
+    `takes_writes` says whether others may write during the build, which needs its change log.
     """
 
     def __init__(self, generation: Path, scratch: Path) -> None:

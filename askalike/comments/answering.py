@@ -74,7 +74,7 @@ class Commenter:
         return self._worded(venue, question, event.cited, venue.may_name)
 
     def answer(self, event: Event, patience: float) -> Comment:
-        """It goes by what the site has now, so a repeated or late event does no harm."""
+        """Post, update or withdraw. It reads the site, so a late or repeated event is harmless."""
         if event.silence or event.id is None:
             return Comment(reason=event.silence or "The event holds no question.")
         venue = self._venue(event)
@@ -117,7 +117,7 @@ class Commenter:
         return sites.connect(venue.address)
 
     def _is_public(self, patience: float, source: Source) -> bool:
-        """A site that does not answer may have turned private."""
+        """Ask the site now. One that does not answer counts as private."""
         with using(following.connect(self.opened.folder.path, source), patience) as site:
             try:
                 return not outline_of(site).private
@@ -172,7 +172,7 @@ class Commenter:
     def _update(
         self, posts: Conversations, conversation: Conversation, ours: Post, text: str
     ) -> Comment:
-        """The label comes and goes with the suggestion, and is otherwise left alone."""
+        """Reword the comment or, with no `text`, withdraw it. Its label comes and goes with it."""
         number, was_standing = conversation.number, bool(markdown.shown(ours.text))
         said, metadata = markdown.split(ours.text)
         if said == markdown.split(text)[0] or not (text or was_standing):
@@ -197,7 +197,7 @@ def _content(site: Site, number: str) -> Json | None:
 
 
 def _only_one(posts: Conversations, conversation: Conversation) -> Post | None:
-    """Every run keeps the earliest, so runs that raced agree."""
+    """The bot's first comment. Any later ones, from runs that raced, are deleted."""
     ours = our_posts(posts, conversation)
     for extra in ours[1:]:
         if extra.author == ours[0].author == posts.login:
@@ -236,7 +236,7 @@ def _too_late(event: Event, question: Question, now: datetime | None, kind: str)
 
 
 def _older_than(store: Store, venue: Venue, question: Question) -> Filter:
-    """Of those that were opened in the same second, the ones with lower numbers are older."""
+    """A filter for the older questions. Within one second, a lower number is older."""
     number = int(venue.number(question.id) or 0)
     later = [venue.index_id(str(number + step)) for step in range(1, _MOST_AT_ONCE)]
     stored = store.questions([question.id, *later])

@@ -24,7 +24,7 @@ class Means(IntEnum):
 
 
 class _Statement(NamedTuple):
-    """Of two about one pair the greater stands: staff's, then the more explicit, then the later."""
+    """A verdict on a pair. Staff's overrules others, then the more explicit, then the later."""
 
     by_staff: bool
     means: Means
@@ -61,7 +61,7 @@ class Feedback:
 
     @property
     def is_answered(self) -> bool:
-        """Then its list must not change, or the answer would seem to be about the new one."""
+        """Whether anybody has judged it. Its list must then stay, as that is what they judged."""
         return self.is_rejected or any(id in self.verdicts for id in self.listed)
 
 
@@ -87,7 +87,7 @@ def our_posts(
 def read_feedback(
     site: Conversations, venue: Venue, conversation: Conversation, post: Post, votes: list[Vote]
 ) -> Feedback:
-    """Only staff and the asker are heard."""
+    """A comment's record, from thumbs, replies and labels. Only staff and the asker count."""
     metadata = markdown.split(post.text)[1]
     shown = list(map(venue.resolve, markdown.shown(post.text)))
     own = venue.index_id(conversation.number)

@@ -1,6 +1,6 @@
-"""After a source's changes are indexed: record what became of the bot's comments, turn the feedback
-into reviews, and correct the comments that were rejected or name a question that is gone.
+"""Following up the bot's comments after a sync.
 
+Feedback becomes reviews, and a comment is corrected if it was rejected or names a deleted question.
 The site holds the whole record. What is kept here only saves asking for it again.
 """
 
@@ -129,7 +129,7 @@ class FollowUp:
         self._found[id] = conversation, post
 
     def _read_deletions(self, ids: Collection[str]) -> None:
-        """What a deleted comment had taught stays."""
+        """Record which comments were deleted. The verdicts on them are kept."""
         numbers = {number: id for id in ids if (number := self._source.site_id(id))}
         accounts = {each.author for each in self.feedback.values()}
         traces = self._posts.deletions(list(numbers)) if accounts else {}
@@ -145,9 +145,9 @@ class FollowUp:
                 )
 
     def _gone(self, opened: OpenFolder, ids: Collection[str], connect: Connect) -> set[str]:
-        """Those that the comments' readers can no longer see.
+        """Those of the questions that the comments' readers can no longer see.
 
-        An index that is still being filled lacks some, so their own site has the last word.
+        The index may merely lack one, as during a first sync, so its site is asked.
         """
         sources = self._venue.sources
         visible = sources.visible_to(self._source)

@@ -118,7 +118,7 @@ def _is_long_closed(question: Question, asked: Question) -> bool:
 
 
 def _model_reason(store: Store, matches: Matches, may_name: Callable[[Question], bool]) -> str:
-    """It may quote any candidate that the model read, so the readers must be allowed them all."""
+    """The language model's reason, if readers may see all that it read and so may quote."""
     if not (said := matches.confirmation):
         return ""
     read = store.questions(said.candidates).values()
@@ -150,7 +150,7 @@ def _by(happened: datetime | None, time: datetime | None) -> bool:
 
 
 def _cites(text: str, question: Question, venue: Venue) -> bool:
-    """By its address, its number on this site, `owner/repo#7`, or an id such as `KEY-7`."""
+    """Whether the text names the question: by address, `#7`, `owner/repo#7` or `KEY-7`."""
     names = [] if question.id.isdecimal() else [re.escape(question.id)]
     if number := venue.number(question.id):
         names.append(rf"(?:#|GH-|(?:issue|ticket) ){number}")
@@ -165,7 +165,7 @@ def _cites(text: str, question: Question, venue: Venue) -> bool:
 
 
 def _why_none(matches: Matches, venue: Venue) -> str:
-    """For whoever sets `false_alarms`. It quotes no title, since it goes into logs."""
+    """Why no hit is a duplicate. It quotes no title, since it goes into logs."""
     if matches.confirmation:
         return f"{NO_DUPLICATE} The language model confirmed none."
     if matches and matches[0].verdict == "related" and (number := venue.number(matches[0].id)):

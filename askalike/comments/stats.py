@@ -50,7 +50,7 @@ class Stats:
 
 
 def stats(opened: OpenFolder) -> Stats:
-    """As of the last sync, with the thumbs as they are now. It changes nothing."""
+    """Count the comments as of the last sync, with their thumbs as of now. Nothing is stored."""
     path, records, notes = opened.folder.path, dict[Source, Mapping[str, Feedback]](), []
     sources = following.require(following.followed(opened.folder), path)
     with sync_state.opened(path) as database:
@@ -79,7 +79,7 @@ def stats(opened: OpenFolder) -> Stats:
 def _outcomes(
     store: Store, records: Mapping[Source, Mapping[str, Feedback]]
 ) -> Iterator[tuple[datetime, Outcome]]:
-    """The bot is taken to have run, on every site that it has commented on, since its first."""
+    """Each comment's outcome, and each duplicate that was missed since the first comment."""
     known = KnownDuplicates(store)
     every = {id: each for record in records.values() for id, each in record.items()}
     questions = store.questions([*every, *known.repeats()])

@@ -11,8 +11,9 @@ from indexer.storage.synced import Source, Sources
 
 @dataclass(frozen=True, slots=True)
 class Venue:
-    """One `source` of a synced index. For an index of an export there is none, and `address` is
-    that of the repository, if the event names one.
+    """The site on which a comment is posted: one `source` of a synced index.
+
+    An index of an export has no source. Its `address` is the repository that the event names.
     """
 
     sources: Sources

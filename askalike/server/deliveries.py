@@ -89,7 +89,7 @@ class Deliveries:
         return task
 
     async def _retry(self, event: Event, file: Path, is_resumed: bool) -> str | None:
-        """One that fails gets one more round after a restart, which may bring a new token."""
+        """Handle it, with pauses. A failure is tried again after one restart, for a new token."""
         name = f"A delivery about question {event.id}"
         for pause in (*PAUSES, None):
             try:

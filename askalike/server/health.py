@@ -35,7 +35,7 @@ class Health:
         raise try_later(503, DOWN, PROBE_SECONDS)
 
     async def probe_forever(self) -> None:
-        """Each search also loads the index, at the start and after a rebuild."""
+        """Search every few seconds. That also loads the index, at first and after a rebuild."""
         while True:
             try:
                 await self._probe()

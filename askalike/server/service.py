@@ -74,12 +74,12 @@ class Service:
             raise
 
     async def write(self, work: Callable[[], T], *, needs_engine: bool = False) -> T:
-        """A failure is no outage: an engine with a full disk refuses writes, but still searches."""
+        """Run a write in its turn. A failure is no outage, since a full engine still searches."""
         run = partial(self._writes.run, partial(self._in_turn, work))
         return await (self.health.unless_down(run) if needs_engine else run())
 
     def _in_turn(self, work: Callable[[], T]) -> T:
-        """The writer that holds the index may be another of this server's processes."""
+        """Try again while the index is busy, since another of our processes may be writing."""
         deadline = time.monotonic() + limits.QUEUE_SECONDS
         while self.settings.processes > 1 and time.monotonic() < deadline:
             with suppress(IndexBusyError):

@@ -26,7 +26,7 @@ class Upkeep:
         self._has_grown.set()
 
     async def purge_forever(self) -> None:
-        """Many removals share one purge. The first finishes what a killed server left."""
+        """Purge now and then, so that removals share one. The first is for a killed server's."""
         while True:
             await self.purge()
             await anyio.sleep(PURGE_SECONDS)
@@ -40,7 +40,7 @@ class Upkeep:
             log.error("Removed questions could not be purged. %s", error, exc_info=is_bug)
 
     async def rebuild_when_grown(self) -> None:
-        """In another process, which is killed if the server stops. A later addition resumes it."""
+        """Rebuild in a child process. If the server stops it, a later addition resumes it."""
         command = [sys.executable, "-P", "-m", __name__, os.fspath(self._index.path)]
         # A rebuild may use every core, and not only this process's share.
         env = {name: value for name, value in os.environ.items() if name != "ASKALIKE_THREADS"}

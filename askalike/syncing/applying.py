@@ -28,7 +28,7 @@ _PATIENCE_SECONDS = 60
 
 
 def build(folder: Folder, states: Sequence[SyncState], settings: dict[str, Any]) -> Summary:
-    """A site with no questions gets an index too, which can be served and awaits the first."""
+    """The first build. A site with no questions gets an index too, so that it can be served."""
     sources, lasts = Sources.read(folder.path), [(state, state.last_pending()) for state in states]
     links = [link for state in states for link in state.links(sources)]
     with folder.building():
@@ -65,7 +65,7 @@ def purge(opened: OpenFolder, edits: bool) -> None:
 
 
 def apply(folder: Folder, forum: Forum, state: SyncState, all_links: bool = False) -> Summary:
-    """The caller holds the writer's lock."""
+    """Write one source's pending changes to the index. The caller holds the writer's lock."""
     last, sources = state.last_pending(), Sources.read(folder.path)
     changed, gone = (state.pending_ids(last, removed) for removed in (False, True))
     removed = writer.drop(forum, gone)
@@ -93,7 +93,7 @@ def total(summaries: Sequence[Summary]) -> Summary:
 
 
 def writing_in_turn(opened: OpenFolder) -> AbstractContextManager[Forum]:
-    """A server that follows the same site is often writing, but not for long."""
+    """Wait longer for the lock, since a server that follows the same site often holds it."""
     return opened.writing(patience=_PATIENCE_SECONDS)
 
 

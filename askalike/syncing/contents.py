@@ -29,14 +29,14 @@ class _Stored(NamedTuple):
 
 
 class Contents:
-    """The questions are read once, and only for a new source, a new build or a full sync."""
+    """Checks a site against the stored questions, which it reads once and only if need be."""
 
     def __init__(self, opened: OpenFolder) -> None:
         self._opened, self._path = opened, opened.folder.path
         self._sources = Sources.read(self._path)
 
     def is_of(self, site: Site, source: Source, proven: Iterable[str] = ()) -> bool:
-        """Whether the questions under this source's ids are the site's, as `proven` ones are."""
+        """Whether the questions under this source's ids came from the site. The `proven` did."""
         urls = {id: each.url for id, each in self._stored.items() if source.owns(id)}
         here = {id for id, url in urls.items() if source.id_at(url)}.union(proven)
         elsewhere = [id for id, url in urls.items() if url and id not in here]
@@ -50,7 +50,7 @@ class Contents:
         return has_same(site, {id.removeprefix(source.prefix): found[id] for id in found}, slack)
 
     def check_same(self, site: Site, source: Source) -> None:
-        """Since the last sync, a build may have put other questions in a source's place."""
+        """Refuse a source whose questions a build has since replaced with another site's."""
         expected: Mapping[str, int | None] = {}
         if (self._path / STATE_FILE).exists():
             with sync_state.opened(self._path) as database:
@@ -64,7 +64,10 @@ class Contents:
             raise self._foreign(source, "Give --index a new folder.")
 
     def check_room(self, source: Source, is_anchored: bool) -> None:
-        """For a source that joins. `is_anchored` says that it was named with one that is held."""
+        """Refuse a new source whose ids are taken, or that may be for the wrong folder.
+
+        It `is_anchored` if the user also named a source that the index holds.
+        """
         self.check_ids(source)
         if any(map(source.owns, self._stored)):
             raise self._foreign(source, "Give --index a new folder.")
@@ -77,8 +80,10 @@ class Contents:
             )
 
     def reconcile(self, source: Source, state: SyncState, full: bool) -> list[str]:
-        """Have fetched again what is not stored as it was synced, as after a build from an old
-        export. Returns the source's questions that no sync has seen, which may be gone from it.
+        """Mark for fetching each question that differs from how it was synced.
+
+        That happens after a build from an old export. Returns the source's stored questions that no
+        sync has seen, since the site may have deleted them.
         """
         is_same_build = state.get("generation") == self._opened.folder.current().name
         if is_same_build and state.get("listed") and not full:
@@ -106,7 +111,7 @@ class Contents:
         )
 
     def check_ids(self, source: Source) -> None:
-        """A sync would store these questions twice, and their reviews would stay with the old."""
+        """Refuse if the site's questions are stored under other ids, as a sync would double them."""
         for id, each in self._stored.items():
             synced_id = source.id_at(each.url)
             if synced_id and not source.owns(id):

@@ -26,7 +26,7 @@ def follow_up(
     writing: Callable[[], AbstractContextManager[Forum]] | None = None,
     edit: bool = True,
 ) -> tuple[str, ...]:
-    """Returns notes. The questions are indexed by now, so the site's failure is only a note.
+    """Read the feedback on one source's comments, and act on it. Returns any failure as a note.
 
     `writing` is for a caller that holds the writer's lock.
     """

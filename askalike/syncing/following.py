@@ -70,11 +70,11 @@ def as_sources(
     is_alone: bool,
     isolated: Callable[[str], AbstractContextManager[None]],
 ) -> dict[Site, Source]:
-    """The source that each site is, or becomes. A site that fails within `isolated` is left out.
+    """Match each site to one of the index's sources, or make a new source for it.
 
-    `contents` is None for an index with no questions. There, a site that `is_alone` keeps its own
-    ids. Sites number their questions alike, so one that would overwrite another's is refused, and
-    one of which the index holds nothing joins only beside one that it holds.
+    `contents` is None for an empty index, where a site that `is_alone` gets ids with no prefix.
+    A new site is refused if its ids are taken, or if the user named none that the index holds.
+    A site that fails inside `isolated` is left out.
     """
     by_home = {source.home.lower(): source for source in sources}
     held = {site: by_home[site.home.lower()] for site in named if site.home.lower() in by_home}
@@ -102,7 +102,7 @@ def as_sources(
 
 
 def is_internal(source: Source) -> bool:
-    """Unless its host is known to have only public addresses."""
+    """Whether its host may be on a private network, which is so unless DNS shows otherwise."""
     with suppress(OSError, ValueError):
         addresses = socket.getaddrinfo(source.host, None)
         return not all(ip_address(address[4][0]).is_global for address in addresses)
@@ -110,7 +110,7 @@ def is_internal(source: Source) -> bool:
 
 
 def _successions(site: Site, taken: Sequence[Source], named: Sequence[Source]) -> Iterator[Source]:
-    """What a new address may continue: a source that has moved, or the site's export."""
+    """The sources that a new address may be: one that has moved, or an export of the site."""
     for source in taken:
         moved = replace(source, home=site.home)
         if source.stem == moved.stem and source.stem not in {each.stem for each in named}:
@@ -119,7 +119,7 @@ def _successions(site: Site, taken: Sequence[Source], named: Sequence[Source]) -
 
 
 def _new_source(site: Site, taken: Sequence[Source], plain_ids: bool) -> Source:
-    """Under the shortest name and prefix that are free.
+    """A source for the site, with the shortest name and prefix of ids that are free.
 
     Jira's keys need no prefix, since they name their project. They also link to other projects of
     their server, so those of a second server get one.

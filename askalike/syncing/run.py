@@ -96,7 +96,7 @@ def sync(
 
 
 def refresh(opened: OpenFolder, ids: Collection[str], patience: float, rebuild: bool) -> Summary:
-    """Fetching is under the writer's lock, so that the last to fetch is also the last to write."""
+    """Fetch these questions and apply them, all under the lock, so that no older copy wins."""
     path, summaries = opened.folder.path, []
     following.require(following.followed(opened.folder), path)
     with opened.writing() as forum, sync_state.opened(path) as database:
@@ -115,7 +115,7 @@ def refresh(opened: OpenFolder, ids: Collection[str], patience: float, rebuild: 
 
 
 def drop_source(opened: OpenFolder, name: str) -> int:
-    """The source leaves the list last, so the index is private for as long as it holds its text."""
+    """Remove its questions and then the source, so that a private one guards them to the end."""
     path = opened.folder.path
     source = (sources := following.followed(opened.folder)).named(name)
     if len(sources) == 1:
@@ -192,7 +192,7 @@ class _Run:
         return self.stack.enter_context(closing(OpenFolder(self.folder))) if is_built else None
 
     def _contents(self) -> Contents | None:
-        """None for an empty index. One with reviews that wait for their questions is not."""
+        """None for an index that has neither questions nor reviews."""
         opened = self._opened()
         is_used = opened and opened.read(
             lambda forum: forum.store.count() or forum.store.reviews.all()
@@ -202,7 +202,7 @@ class _Run:
     def _admit(
         self, sites: Sequence[Site], before: Sources, contents: Contents | None, ca_file: str | None
     ) -> dict[Site, Source]:
-        """Writes nothing, so a wrong address, a wrong token or a refusal leaves no trace."""
+        """Each readable site's source. It writes nothing, so a refusal leaves no trace."""
         private = {source.home.lower(): source.private for source in before}
         for site in sites:
             if site.home.lower() not in private:
@@ -220,8 +220,9 @@ class _Run:
         }
 
     def _start(self, named: Sequence[Source], before: Sources, is_empty: bool) -> StateFile:
-        """Take the lock, and record the sources. An empty index drops those that it had, if none
-        of them is named.
+        """Take the sync's lock, and record the sources.
+
+        An empty index forgets its earlier sources if none of them is named again.
         """
         folder = self.folder
         if not (folder.path / POINTER_FILE).exists():
@@ -275,7 +276,7 @@ class _Run:
     def _sync_some(
         self, named: Mapping[Site, Source], database: StateFile, contents: Contents | None
     ) -> Summary:
-        """A source is marked private before its questions go in, and public only after."""
+        """Fetch, then index. A source is marked private before that, and public only after it."""
         states, fetched, public = [], [], []
         polls: dict[Site, Poll] = {}
         for site, source in named.items():

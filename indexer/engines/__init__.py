@@ -1,1 +1,1 @@
-"""BM25 search engines: embedded tantivy, or an Elasticsearch or OpenSearch server."""
+"""BM25 on an Elasticsearch or OpenSearch server. Without one, it comes from the corpus."""

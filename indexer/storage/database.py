@@ -22,7 +22,7 @@ def uri_of(path: PurePath) -> str:
 
 
 class Database:
-    """Its rollback journal keeps it to one file, and shows all current readers the same state."""
+    """A pool of connections. It uses no WAL, so it stays one file and all readers agree."""
 
     _PRAGMAS = "PRAGMA synchronous = EXTRA; PRAGMA secure_delete = ON"
 
@@ -163,7 +163,7 @@ class Database:
 
 
 class Scratch(Database):
-    """For one thread. It is faster to write, and of no use after a crash."""
+    """A database for one thread. It is faster to write, and of no use after a crash."""
 
     _PRAGMAS = "PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF"
 

@@ -35,7 +35,7 @@ def replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 
 def _replace(draft: Path, path: Path) -> None:
-    """Windows refuses while the file is open, as the pointer is for a moment in every query."""
+    """Rename, with retries: Windows refuses while a reader has the file open."""
     for pause in _PAUSES:
         with suppress(PermissionError):
             draft.replace(path)

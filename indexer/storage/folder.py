@@ -116,7 +116,7 @@ class Folder:
 
     @contextmanager
     def unlocked(self) -> Iterator[None]:
-        """While `marked`, let other writers in. Then wait for the lock as long as it takes."""
+        """Let other writers in during a build. Then wait for the lock as long as it takes."""
         scratch, self._own.scratch = self._own.scratch, None
         self._unlock()
         try:
@@ -126,7 +126,7 @@ class Folder:
             self._lock(-1)
 
     def is_held(self) -> bool:
-        """By this thread."""
+        """Whether this thread holds the writer's lock."""
         return hasattr(self._own, "held")
 
     @contextmanager
@@ -145,7 +145,7 @@ class Folder:
             shutil.rmtree(scratch, ignore_errors=True)
 
     def is_being_built(self) -> bool:
-        """By another thread or process. The caller holds the lock."""
+        """Whether another thread or process is building. The caller holds the lock."""
         from filelock import FileLock, Timeout
 
         try:

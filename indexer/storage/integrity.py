@@ -17,7 +17,7 @@ _REBUILD = "Run `askalike rebuild`."
 
 
 def checksums(generation: Path, parts: tuple[str, ...] = _ALL) -> dict[str, str]:
-    """Of the files whose names start with one of the `parts`. The store has checksums inside."""
+    """The checksums of the files whose names start with a `part`. The store has its own."""
     paths = sorted(path for path in generation.rglob("*") if path.is_file())
     names = (path.relative_to(generation).as_posix() for path in paths)
     return {

@@ -49,7 +49,10 @@ _IS_ADDRESS = "other GLOB 'http*://*'"
 
 @dataclass(frozen=True, slots=True)
 class Fetched:
-    """With no `question`, it is either `left_out` or gone. With no `stamp`, it is fetched again."""
+    """What a site gave for one id.
+
+    With no `question`, it was either `left_out` or deleted. With no `stamp`, it is fetched again.
+    """
 
     id: str
     created: datetime | None = None
@@ -77,9 +80,7 @@ def opened(folder: Path) -> Iterator[StateFile]:
 
 
 def forget(folder: Path, keep: Callable[[Question], Question | None]) -> None:
-    """Replace each pending question with what `keep` gives, or drop it, so that no erased text
-    waits here.
-    """
+    """Erase text from the pending questions. `keep` gives what may stay of each, or None."""
     if not (folder / STATE_FILE).exists():
         return
     with opened(folder) as database, database.transaction(write=True):
@@ -134,7 +135,7 @@ class SyncState:
         return self._column(statement, time_of(newer_than))
 
     def forget_left_out(self, ids: Collection[str]) -> set[str]:
-        """Returns those of the ids that were left out."""
+        """Forget those of these questions that were left out of the index, and return them."""
         statement = f"SELECT id FROM known WHERE left_out NOT NULL AND id {LISTED}"
         if found := self._database.all(statement, listed(ids)):
             self._database.each("DELETE FROM known WHERE id = ?", found)
@@ -194,7 +195,7 @@ class SyncState:
                 self._all(f"DELETE FROM {table} WHERE source = ? AND position <= ?", last)
 
     def digests(self) -> dict[str, int | None]:
-        """Of what the index should hold by now. None for what it must not."""
+        """The digest of each question that the index should hold, or None if it should not."""
         statement = "SELECT id, digest FROM known WHERE source = ? AND id NOT IN "
         return dict(self._all(statement + "(SELECT id FROM pending)"))
 

@@ -175,8 +175,8 @@ class Generation:
         folder = self._directory.parent
         if "home" in meta:
             return Home(**meta["home"]).is_in(folder)
-        # With no home on record, the clocks tell. This file is written just before the index is
-        # created, and no way of copying a file keeps its ctime.
+        # With no home on record, compare times. This file was written just before the index was
+        # made, so a later ctime shows that it is a copy.
         note = folder / index.rpartition("-")[2] / SERVER_FILE
         settings = self._connection.request("GET", f"/{index}/_settings")[index]["settings"]
         created = int(settings["index"].get("creation_date", 0)) / 1000
