@@ -47,16 +47,21 @@ export async function call(path, { body, method = body ? "POST" : "GET", signal,
   throw Object.assign(error, { status: reply.status, review: content.review });
 }
 
-/** Show the page's form for the token. The tab keeps what is typed, and gets a "token" event. */
+/** Fill in and show the page's form for the token. The tab keeps what is typed, and gets a "token" event. */
 function askForToken() {
   const form = byId("sign-in");
   if (!form.hidden) return;
   const before = document.activeElement;
+  const token = element("input", { id: "token", type: "password", autocomplete: "off", pattern: "\\s*[!-~]+\\s*", required: true });
+  form.replaceChildren(
+    element("label", {}, "This needs the server's token ", token),
+    element("button", { className: "primary" }, "Use token"),
+  );
   form.hidden = false;
-  byId("token").focus();
+  token.focus();
   form.onsubmit = (event) => {
     event.preventDefault();
-    sessionStorage.setItem("token", byId("token").value.trim());
+    sessionStorage.setItem("token", token.value.trim());
     form.reset();
     form.hidden = true;
     before?.focus({ preventScroll: true });

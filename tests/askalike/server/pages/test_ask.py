@@ -109,8 +109,9 @@ def test_the_switch_shows_the_engines_order_and_explains_every_move(sized_tab, r
     assert accessibility_faults(tab) == []
 
 
-def test_the_largest_falls_have_a_reason_too(tab, reader):
+def test_the_largest_falls_have_a_reason_too(sized_tab, reader):
     """The reranked list is asked for without any of the engine's hits, as if all had fallen."""
+    tab = sized_tab
     not_ids = [hit["id"] for hit in hits(reader, model="engine", k=100)]
     tab.add_init_script(f"""{{
         const real = fetch, filter = {json.dumps({"not_ids": not_ids})};

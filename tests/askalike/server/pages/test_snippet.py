@@ -148,7 +148,8 @@ def test_on_a_long_form_the_list_is_in_view_and_in_nobodys_way(sized_tab, forum,
         ('data-title="##"', "is no CSS selector"),
     ],
 )
-def test_a_wrong_selector_is_named_in_the_console(tab, forum, client, attribute, said):
+def test_a_wrong_selector_is_named_in_the_console(sized_tab, forum, client, attribute, said):
+    tab = sized_tab
     with tab.expect_console_message(lambda note: f"askalike: {attribute} {said}" in note.text):
         embed(tab, forum, client, attribute)
 
