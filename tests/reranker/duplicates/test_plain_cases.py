@@ -68,6 +68,15 @@ def test_a_repeat_under_another_title_comes_first_and_is_shown(tracker, case):
     assert hits[0].id == old and hits[0].verdict != "nothing similar"
 
 
+def test_the_bot_is_silent_on_an_empty_or_a_citing_issue_and_sends_nobody_to_a_fixed_one(tracker):
+    empty, cited, fixed = (
+        tracker.comment(INPUTS / f"{case}.event.json", dry_run=True)
+        for case in ("empty", "cited", "fixed")
+    )
+    assert (empty.text, cited.text, "already cites" in cited.reason) == ("", "", True)
+    assert "fixed earlier, and perhaps back" in fixed.text and "there" not in fixed.text
+
+
 @pytest.mark.parametrize(("title", "body"), [("Bug", ""), ("Is coffee", ""), ("Bug report", FORM)])
 def test_text_that_says_nothing_is_no_duplicate(tracker, title, body):
     assert tracker.related(title, body).verdict != "duplicate"
