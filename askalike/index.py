@@ -443,15 +443,9 @@ class Index:
         again, also through a new build. Setting one of those two needs no links, and nor do
         `nn` and `lstm`. `depth`, `vectors` and `device` are for the other models.
         """
-        name, seed, depth = (
-            full_name(model),
-            options.checked_seed(seed),
-            options.in_range("depth", depth),
-        )
-        kind, setting = (
-            options.link_kind(relevant) if relevant else None,
-            Setting(false_alarms, precision),
-        )
+        name, setting = full_name(model), Setting(false_alarms, precision)
+        seed, depth = options.checked_seed(seed), options.in_range("depth", depth)
+        kind = options.link_kind(relevant) if relevant else None
         with shown(self._progress), explained_damage(self.path), self._opened.writing() as forum:
             if name == FUSION:
                 return training.train_fusion(forum, kind, depth, setting)

@@ -88,7 +88,7 @@ class Fetcher:
         return batched(track(named, step + of_source, total), _BATCH)
 
     def _fetch_changes(self, since: datetime) -> None:
-        """Fetch what the site says has changed. Pages may shift, so any find means a second pass."""
+        """Fetch what the site says has changed. If it finds any, it looks again: pages shift."""
         for _ in range(2):
             before = len(self._fetched)
             for batch in self._batches(self._site.changes(since), "Fetching changes"):

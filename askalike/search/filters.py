@@ -121,9 +121,9 @@ def _time(wanted: Filter, name: str) -> int | None:
         moment = to_date(getattr(wanted, name))
     except BadRecordError as error:
         raise AskalikeError(f"The filter's {name}: {error}.") from None
-    except AmbiguousDateError as error:
+    except AmbiguousDateError:
         raise AskalikeError(
-            f"The filter's {name}: {error} may have the day or the month first. "
+            f"The filter's {name}: {getattr(wanted, name)!r} may have the day or the month first. "
             "Write it as 2021-03-04."
         ) from None
     return None if moment is None else time_of(moment)

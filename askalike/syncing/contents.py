@@ -111,7 +111,7 @@ class Contents:
         )
 
     def check_ids(self, source: Source) -> None:
-        """Refuse if the site's questions are stored under other ids, as a sync would double them."""
+        """Refuse if the site's questions are stored under other ids: a sync would add copies."""
         for id, each in self._stored.items():
             synced_id = source.id_at(each.url)
             if synced_id and not source.owns(id):

@@ -99,7 +99,7 @@ def test_a_filter_sees_a_change_at_once(tmp_path):
         ({"state": "done"}, "open or closed"),
         ({"solved": "no"}, "True or False"),
         ({"since": "soon"}, "since: 'soon' is not a date"),
-        ({"before": "03/04/2021"}, "day or the month"),
+        ({"before": "03/04/2021"}, "before: '03/04/2021' may have the day or the month"),
         ({"since": "2022", "before": "2021"}, "No date is both"),
         ({"not_ids": range(1001)}, "1,000"),
     ],
