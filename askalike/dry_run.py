@@ -64,7 +64,7 @@ def dry_run(
     """Of a build or, with `added_to`, of an addition to that index."""
     found = DryRun()
     records = read_sources(
-        listed_sources(sources), listed_sources(links), reading, found.tally, with_answers=True
+        listed_sources(sources), listed_sources(links), reading, found.tally, with_replies=True
     )
     with explained_os_errors(added_to), ExitStack() as stack:
         store = None

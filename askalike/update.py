@@ -38,7 +38,7 @@ def add(
     store, tally = forum.store, Tally()
     counts: Counter[str] = Counter()
     records = read_sources(
-        listed_sources(sources), listed_sources(links), reading, tally, with_answers=True
+        listed_sources(sources), listed_sources(links), reading, tally, with_replies=True
     )
     with staged() as staging:
         records = without_removed(_plain(records, store), store, tally, restore)

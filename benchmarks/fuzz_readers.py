@@ -161,7 +161,7 @@ def outcome(path, chance):
     sources, links = ([], [path]) if chance.random() < 0.15 else ([path], [])
     signal.alarm(HANG_SECONDS)
     try:
-        for record in read_sources(sources, links, options, Tally(), with_answers=True):
+        for record in read_sources(sources, links, options, Tally(), with_replies=True):
             check(record.item)
     except AskalikeError:
         return "refused"

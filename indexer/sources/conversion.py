@@ -54,7 +54,7 @@ class Conversion:
     reading: Reading
     rename: Callable[[str], str]
     only_links: bool
-    with_answers: bool
+    with_replies: bool
     # These three are shared by all sources. The first gains each field whose --column is found.
     chosen_found: set[str]
     gaps: Gaps
@@ -202,18 +202,18 @@ class Conversion:
         self.gaps.in_links(self.name, found, question.tags, links, layout.format)
         alias = layout.format.alias and to_text(cells.get(layout.format.alias), "id")
         self.threads.add(question, is_closed, alias and self.rename(alias))
-        if self.with_answers and not is_missing(accepted_id := cells.get("acceptedanswerid")):
+        if self.with_replies and not is_missing(accepted_id := cells.get("acceptedanswerid")):
             self._accepted.add(str(accepted_id))
 
     def _part_of(self, parent: Any, cells: Cells, layout: Layout, place: str) -> Iterator[Record]:
         """The replies, claims or change of state in a row that names its question."""
-        if not self.with_answers and layout.format.holds_questions:
+        if not self.with_replies and layout.format.holds_questions:
             return
         question_id = self.rename(to_id(parent))
         if layout.format.new_state:
             closes = says_closed(layout.format.new_state(cells))
             time = to_date((reply_cells([cells]) or [{}])[0].get("created"), layout.date_order)
-            if self.with_answers and closes is not None and time:
+            if self.with_replies and closes is not None and time:
                 self.threads.changes[question_id].append((time, closes))
             return
         given = reply_cells(cells.get("replies")) if layout.format.holds_questions else None
@@ -229,7 +229,7 @@ class Conversion:
             self.threads.claims[question_id].append(claim)
         if not layout.format.holds_questions:
             self.threads.named[layout.name].add(question_id)
-        for reply in self._replies(given, layout) if self.with_answers else ():
+        for reply in self._replies(given, layout) if self.with_replies else ():
             record = Record(reply, place, reply_to=question_id, markup=layout.format.markup)
             yield from self.threads.by_alias(record) if layout.format.alias else [record]
 

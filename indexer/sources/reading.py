@@ -51,10 +51,10 @@ def read_sources(
     links: Sequence[Source],
     options: ReadOptions,
     tally: Tally,
-    with_answers: bool = False,
+    with_replies: bool = False,
 ) -> Iterator[Record]:
     """The sources' questions and links in their order, and then the tables of links."""
-    for record in read_with_markup(sources, links, options, tally, with_answers):
+    for record in read_with_markup(sources, links, options, tally, with_replies):
         yield cleaned(record)
 
 
@@ -69,7 +69,7 @@ def read_with_markup(
     links: Sequence[Source],
     options: ReadOptions,
     tally: Tally,
-    with_answers: bool,
+    with_replies: bool,
 ) -> Iterator[Record]:
     _check(options)
     chosen = {column_key(name) for name in options.columns.values()} - {""}
@@ -91,7 +91,7 @@ def read_with_markup(
             elif prefixes:
                 rename = partial(prefixed, prefixes[position])
             conversion = Conversion(
-                *(str(name), options, reading, rename, only_links, with_answers),
+                *(str(name), options, reading, rename, only_links, with_replies),
                 *(chosen_found, gaps, threads),
             )
             if isinstance(name, Path):

@@ -33,9 +33,9 @@ class Result:
         return only
 
 
-def read(*sources, links=(), with_answers=False, **options):
+def read(*sources, links=(), with_replies=False, **options):
     tally = Tally()
-    records = list(read_sources(sources, links, ReadOptions(**options), tally, with_answers))
+    records = list(read_sources(sources, links, ReadOptions(**options), tally, with_replies))
     return Result(
         [record.item for record in records if isinstance(record.item, Question)],
         [record.item for record in records if isinstance(record.item, Link)],

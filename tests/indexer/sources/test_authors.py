@@ -103,7 +103,7 @@ def test_a_thread_gives_its_authors(save, name):
     ],
 )
 def test_replies_in_rows_of_their_own_give_their_authors(save, content):
-    records = read(save(content), with_answers=True).records
+    records = read(save(content), with_replies=True).records
     assert [record.item.author for record in records] == ["7", "bob"]
 
 

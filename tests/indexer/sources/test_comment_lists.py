@@ -89,20 +89,20 @@ def test_lists_beside_the_questions_give_replies_and_the_last_closing(
     save, monkeypatch, content, chunk
 ):
     set_json_chunk(monkeypatch, chunk)
-    result = read(save(content), with_answers=True)
+    result = read(save(content), with_replies=True)
     assert items(result, Reply) == [("1", Reply(MAY, "Try", author="bob"))]
     assert items(result, Closing) == [(None, Closing("1", JUNE))]
     assert (result.ids, result.tally.notes, result.tally.left_out) == (["1"], [], {})
 
 
 def test_a_questions_own_closing_time_stands():
-    assert not items(read([ISSUES[0] | {"closed": JULY}], LOGS, with_answers=True), Closing)
+    assert not items(read([ISSUES[0] | {"closed": JULY}], LOGS, with_replies=True), Closing)
 
 
 @pytest.mark.parametrize("chunk", [7, json_text.CHUNK])
 def test_a_list_that_names_no_questions_is_noted_and_never_read_as_links(save, monkeypatch, chunk):
     set_json_chunk(monkeypatch, chunk)
-    result = read(save({"issues": ISSUES, "history": [{"from": 1, "to": 2}]}), with_answers=True)
+    result = read(save({"issues": ISSUES, "history": [{"from": 1, "to": 2}]}), with_replies=True)
     assert result.tally.notes == ["export (history) is not read. It has 'from', 'to'."]
     assert not result.links
 
@@ -111,11 +111,11 @@ def test_a_file_of_comments_is_known_by_its_name_and_unknown_questions_are_noted
     table = "ticket_id,text,date\n1,Try,2020-05-01\n2,Lost,2020-05-01\n"
     save(table, "desk/comments.csv")
     save("id,subject\n1,x\n", "desk/tickets.csv")
-    result = read("desk", with_answers=True)
+    result = read("desk", with_replies=True)
     assert items(result, Reply)[0] == ("1", Reply(MAY, "Try"))
     assert "lacks 1 of the 2 questions" in result.tally.notes[0]
     assert "no column of titles" in refusal(save(table, "tickets.csv"))
-    assert len(items(read("tickets.csv", format="comments", with_answers=True), Reply)) == 2
+    assert len(items(read("tickets.csv", format="comments", with_replies=True), Reply)) == 2
 
 
 def test_a_table_of_links_may_have_a_column_of_comments(save):
@@ -127,6 +127,6 @@ def test_a_table_of_links_may_have_a_column_of_comments(save):
 def test_servicenows_journal_may_come_before_its_incidents(save):
     entry = "element,element_id,sys_created_on,value\n"
     journal = save(f"{entry}comments,ab,2020-05-01,Try\ncomments,cd,2020-05-01,Lost\n", "journal")
-    result = read(journal, save("number,short_description,sys_id\nINC1,x,ab\n"), with_answers=True)
+    result = read(journal, save("number,short_description,sys_id\nINC1,x,ab\n"), with_replies=True)
     assert items(result, Reply) == [("INC1", Reply(MAY, "Try"))]
     assert result.tally.left_out == {"replies to no question": 1}

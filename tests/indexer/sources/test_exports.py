@@ -120,7 +120,7 @@ def flags_in(*messages):
 
 
 def test_a_servicenow_unload_gives_its_journal_and_true_states():
-    result = read(EXPORTS / "servicenow_unload.xml", with_answers=True)
+    result = read(EXPORTS / "servicenow_unload.xml", with_replies=True)
     reopened, solved = result.questions
     assert (reopened.closed, reopened.solved, solved.solved) == (None, False, True)
     replies = [(record.reply_to, record.item.body) for record in result.records if record.reply_to]

@@ -104,10 +104,10 @@ PRIVATE = (
 )
 def test_a_restricted_reply_is_left_out_and_counted(save, content):
     path = save(content)
-    result = read(path, with_answers=True)
+    result = read(path, with_replies=True)
     assert "Secret" not in texts(result)
     assert result.tally.left_out["restricted replies"] == 1
-    assert "Secret" in texts(read(path, with_answers=True, include_restricted=True))
+    assert "Secret" in texts(read(path, with_replies=True, include_restricted=True))
 
 
 @pytest.mark.parametrize("mark", [{"jsdPublic": True}, {"properties": []}])

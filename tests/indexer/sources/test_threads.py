@@ -127,7 +127,7 @@ def test_a_github_discussion_has_nested_replies_and_an_answer(save):
 def test_a_file_of_github_comments_gives_replies_but_not_our_own(save):
     comment = {"issue_url": "https://api.github.com/repos/o/r/issues/5", "created_at": "2020-05-01"}
     bodies = ["Same", OURS, "Duplicate of #3"]
-    result = read(links=[save([comment | {"body": body} for body in bodies])], with_answers=True)
+    result = read(links=[save([comment | {"body": body} for body in bodies])], with_replies=True)
     assert result.links == [Link("5", "3", "duplicate", MAY)]
     replies = [record.item for record in result.records if not isinstance(record.item, Link)]
     assert [reply.body for reply in replies] == ["Same", "Duplicate of #3"]
