@@ -13,7 +13,7 @@ from askalike.comments.outcomes import KnownDuplicates, Outcome
 from askalike.open_folder import OpenFolder
 from askalike.syncing import following
 from indexer.sources.sites import using
-from indexer.sources.sites.client import SiteError
+from indexer.sources.sites.client import Credentials, SiteError
 from indexer.storage import sync_state
 from indexer.storage.comment_records import CommentRecords
 from indexer.storage.store import Store
@@ -57,16 +57,7 @@ def stats(opened: OpenFolder) -> Stats:
         for source in (source for source in sources if source.kind in BY_SITE):
             with using(following.connect(path, source), _PATIENCE_SECONDS) as site:
                 follow_up = FollowUp(site, sources, source, CommentRecords(database, source))
-                try:
-                    if site.client.credentials.headers:
-                        follow_up.read("all")
-                    else:
-                        notes.append(
-                            f"Comments on {source.name} may be missing. Set the bot's "
-                            f"{site.client.credentials.variables}, and sync with --refetch."
-                        )
-                except SiteError as error:
-                    notes.append(f"The thumbs on {source.name} are as of the last sync. {error}")
+                notes += _read_thumbs(follow_up, source, site.client.credentials)
                 records[source] = follow_up.feedback
     months = defaultdict[str, Counter[str]](Counter)
     for time, outcome in opened.read(lambda forum: list(_outcomes(forum.store, records))):
@@ -74,6 +65,23 @@ def stats(opened: OpenFolder) -> Stats:
         months[f"{time.astimezone(UTC):%Y-%m}"].update(counted)
     by_month = {month: Counts(**months[month]) for month in sorted(months)}
     return Stats(by_month, Counts(**sum(months.values(), Counter[str]())), tuple(notes))
+
+
+def _read_thumbs(follow_up: FollowUp, source: Source, login: Credentials) -> Iterator[str]:
+    """Yields a note if that can't be done. Only a sync with the token knows the bot's comments."""
+    stale = f"The thumbs on {source.name} are as of the last sync."
+    if login.headers:
+        try:
+            follow_up.read("all")
+        except SiteError as error:
+            yield f"{stale} {error}"
+    elif follow_up.feedback:
+        yield f"{stale} For newer ones, set the bot's {login.variables}."
+    else:
+        yield (
+            f"Comments on {source.name} may be missing. Set the bot's {login.variables}, "
+            "and sync with --refetch."
+        )
 
 
 def _outcomes(

@@ -213,6 +213,14 @@ def test_stats_shows_months_and_new_thumbs_and_says_when_the_site_is_down(github
     assert record["total"]["unanswered"] == 2 and "as of the last sync" in record["notes"][0]
 
 
+def test_stats_without_a_token_says_that_only_new_thumbs_are_missing(project, monkeypatch):
+    project.suggested(1)
+    project.mirror.sync()
+    monkeypatch.delenv("GH_ENTERPRISE_TOKEN")
+    record = project.index.stats()
+    assert record.total.posted == 1 and "as of the last sync. For newer" in record.notes[0]
+
+
 def test_stats_needs_a_synced_index(project, tmp_path):
     path = shutil.copytree(project.mirror.path, tmp_path / "copy")
     (path / "sources.json").unlink()
