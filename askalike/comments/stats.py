@@ -51,7 +51,7 @@ class Stats:
 
 def stats(opened: OpenFolder) -> Stats:
     """Count the comments as of the last sync, with their thumbs as of now. Nothing is stored."""
-    path, records, notes = opened.folder.path, dict[Source, Mapping[str, Feedback]](), []
+    path, records, notes = opened.folder.path, dict[Source, Mapping[str, Feedback]](), list[str]()
     sources = following.require(following.followed(opened.folder), path)
     with sync_state.opened(path) as database:
         for source in (source for source in sources if source.kind in BY_SITE):
