@@ -29,7 +29,8 @@ demo: $(VENV)/.installed
 # One thread for each worker, since the idle threads of torch and BLAS spin on the other's core.
 # Nor is there a core to spare for a build's own processes.
 test: $(VENV)/.installed-dev
-	OMP_NUM_THREADS=1 LOKY_MAX_CPU_COUNT=1 $(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 LOKY_MAX_CPU_COUNT=1 $(BIN)/python -m pytest --numprocesses 2 \
+	  --dist loadgroup --no-loadscope-reorder
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

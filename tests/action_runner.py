@@ -6,7 +6,6 @@ is read-only to an issue's run, as on github.com.
 
 import itertools
 import json
-import operator
 import os
 import platform
 import re
@@ -29,13 +28,12 @@ _BASH = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
 
 @dataclass
 class Job:
-    """`seconds` and `cpu_seconds` have each script that ran, by its step's name."""
+    """`steps` are the names of the scripts that ran."""
 
     failed: bool = False
     log: str = ""
     summary: str = ""
-    seconds: dict[str, float] = field(default_factory=dict)
-    cpu_seconds: dict[str, float] = field(default_factory=dict)
+    steps: list[str] = field(default_factory=list)
 
 
 class Runner:
@@ -128,20 +126,15 @@ def pinned_only(folder):
     return folder
 
 
-def timed(command, **options):
-    """The finished process, its seconds, and its CPU's."""
-    start = os.times()
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    *_, user, system, elapsed = map(operator.sub, os.times(), start)
-    return done, elapsed, user + system
-
-
 def _script(step, known, environment, job):
     (output := Path(environment["GITHUB_OUTPUT"])).write_text("")
-    done, job.seconds[step["name"]], job.cpu_seconds[step["name"]] = timed(
+    job.steps.append(step["name"])
+    done = subprocess.run(
         [*_BASH, _filled(step["run"], known)],
         cwd=_filled(step["working-directory"], known),
         env=environment | _all_filled(step.get("env", {}), known),
+        capture_output=True,
+        text=True,
     )
     job.log += done.stdout + done.stderr
     job.failed |= bool(done.returncode)

@@ -13,10 +13,12 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 PROGRAMS = {
-    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "chromium": ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
     "firefox": ("firefox-esr", "firefox"),
 }
 CHOSEN = os.environ.get("ASKALIKE_TEST_BROWSERS", "chromium").split(",")
+# A full Chromium starts two more renderers for each new window, which doubles the cost of a tab.
+_UNUSED_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"
 expect.set_options(timeout=20_000)
 
 
@@ -28,7 +30,8 @@ def launch(playwright, name):
     if name == "firefox":
         # This channel drives a stock Firefox, through WebDriver BiDi.
         return playwright.firefox.launch(executable_path=path, channel="moz-firefox")
-    return playwright.chromium.launch(executable_path=path)
+    flags = ["--disable-gpu", f"--disable-features={_UNUSED_FEATURES}"]
+    return playwright.chromium.launch(executable_path=path, args=flags)
 
 
 def launching():

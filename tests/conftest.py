@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,7 @@ from askalike import Index
 from indexer.sources.sites import client
 from tests.discourse import Discourse
 from tests.fault_proxy import FaultProxy
+from tests.fits import shortened_fits
 from tests.gitea import Gitea
 from tests.github import GitHub
 from tests.opensearch import Cluster, ServerUnavailableError, install
@@ -25,6 +27,24 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Deals the tests out to xdist's workers, a file at a time.
+
+    The files that need the search server go first, all to one worker, so that it starts once.
+    The indexer's many short files go last, so that the workers end together.
+    """
+    served = {item.path for item in items if _needs_search_server(item)}
+    for item in items:
+        group = "search server" if item.path in served else item.module.__name__
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: (item.path not in served, item.nodeid.startswith("tests/indexer/")))
+
+
+def _needs_search_server(item):
+    return "server_url" in item.fixturenames or item.get_closest_marker("search_server")
 
 
 @pytest.fixture(scope="session")
@@ -109,7 +129,37 @@ def sample(tmp_path_factory):
         yield index
 
 
-@pytest.fixture
-def sample_copy(sample, tmp_path):
-    with Index.open(shutil.copytree(sample.path, tmp_path / "copy.index")) as index:
+@pytest.fixture(scope="session")
+def plain_sample(tmp_path_factory):
+    """The same with no encoder. Do not change it."""
+    path = tmp_path_factory.mktemp("sample") / "plain.index"
+    with Index.build(QUESTIONS_FILE, path, links=LINKS_FILE, encoder=None) as index:
         yield index
+
+
+@pytest.fixture(scope="session")
+def unlinked_sample(tmp_path_factory):
+    """The same with no encoder and no links. Do not change it."""
+    path = tmp_path_factory.mktemp("sample") / "unlinked.index"
+    with Index.build(QUESTIONS_FILE, path, encoder=None) as index:
+        yield index
+
+
+@pytest.fixture
+def copy_of(tmp_path):
+    """Opens a copy of an index, which the test may change."""
+    with ExitStack() as stack:
+        yield lambda index: stack.enter_context(
+            Index.open(shutil.copytree(index.path, tmp_path / "copy.index"))
+        )
+
+
+@pytest.fixture
+def sample_copy(sample, copy_of):
+    return copy_of(sample)
+
+
+@pytest.fixture
+def quick_fits():
+    with shortened_fits():
+        yield

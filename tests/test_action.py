@@ -149,7 +149,7 @@ def test_a_step_that_fails_is_the_last_and_fails_the_job(site, runner, refused, 
     refusal = Answer(403, {"message": "Resource not accessible by integration"})
     site.before = lambda request: request.path.endswith(refused) and refusal
     job = runner.run("issues", site.event(site.open(*REWORDED)))
-    assert (job.failed, list(job.seconds)[-1], job.summary) == (True, step, "")
+    assert (job.failed, job.steps[-1], job.summary) == (True, step, "")
     assert "Resource not accessible" in job.log
 
 

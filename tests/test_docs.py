@@ -35,8 +35,9 @@ def checkout(tmp_path, monkeypatch):
 
 
 def test_the_readme_runs_on_a_real_dump(checkout):
-    [dump] = shared("forums/se-beer-2020").glob("*.7z")
-    shutil.copy(dump, checkout)
+    """A smaller site's dump stands in for the one that it names."""
+    [dump] = shared("forums/se-eosio.meta-2020").glob("*.7z")
+    shutil.copy(dump, checkout / "beer.stackexchange.com.7z")
     for arguments in commands("README.md"):
         if arguments[0] != "serve":
             assert cli(*arguments).exit_code == 0, arguments

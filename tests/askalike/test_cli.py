@@ -55,6 +55,7 @@ def test_a_dry_run_shows_the_mapping_and_writes_nothing(tmp_path):
     assert not (tmp_path / "x").exists()
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_json_has_the_documented_keys(sample):
     at = ["--index", sample.path]
     [hit] = printed_json("query", "flat loaf", "--tag", "sourdough", "-k", 1, *at)["results"]

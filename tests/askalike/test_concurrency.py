@@ -17,6 +17,8 @@ from reranker.candidates import Candidates
 from tests.askalike import forums
 from tests.askalike.forums import PROCESSES, SIZE, cli, found, question, word
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):

@@ -1,6 +1,7 @@
 """`--confirm` in queries, the sweep, calibration and `evaluate`, with a stand-in for the model."""
 
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -8,15 +9,14 @@ import pytest
 from askalike import AskalikeError, ConfirmError, Index, Question
 from tests.askalike.forums import cli
 from tests.language_model import completion, error, reply, shown
-from tests.sample_forum import LINKS_FILE, QUESTIONS_FILE
 
 TITLE = "Grey liquid on top of my sourdough starter"
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    path = tmp_path_factory.mktemp("confirm") / "index"
-    with Index.build(QUESTIONS_FILE, path, links=LINKS_FILE, encoder=None) as index:
+def built(plain_sample, tmp_path_factory):
+    path = shutil.copytree(plain_sample.path, tmp_path_factory.mktemp("confirm") / "index")
+    with Index.open(path) as index:
         yield index
 
 
@@ -139,9 +139,9 @@ def test_confirmed_copies_form_one_group(language_model, tmp_path):
 
 
 def test_calibration_holds_a_model_that_agrees_with_everything_to_the_false_alarms(
-    language_model, tmp_path
+    language_model, unlinked_sample, copy_of
 ):
-    with Index.build(QUESTIONS_FILE, tmp_path / "index", encoder=None) as index:
+    with copy_of(unlinked_sample) as index:
         ids = [str(n) for n in range(1, 193)]
 
         def rate(**options):
@@ -156,6 +156,7 @@ def test_calibration_holds_a_model_that_agrees_with_everything_to_the_false_alar
         assert 0 < rate(false_alarms=2) <= 2
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_evaluate_gives_the_same_figures_by_batch_files_as_by_asking(
     index, language_model, tmp_path
 ):

@@ -13,6 +13,10 @@ from indexer.vectors.encoder import Encoder
 from tests.askalike import forums
 from tests.askalike.forums import SIZE, contents, found, question, word
 
+pytestmark = [pytest.mark.usefixtures("quick_fits"), pytest.mark.search_server]
+# The other commands write only to the folder, whatever the engine.
+USE_THE_SERVER = ("index", "add", "grow", "remove", "train")
+
 
 @pytest.fixture(params=["embedded", "server"])
 def server(request):
@@ -26,7 +30,7 @@ def server(request):
 @pytest.mark.parametrize("fault", [*SIGNALS, FULL_DISK])
 def test_a_command_stopped_at_random_leaves_the_old_state_or_the_new(tmp_path, server, fault):
     trials = Trials(tmp_path, server)
-    commands = COMMANDS if fault == "SIGKILL" else ["add"]
+    commands = ["add"] if fault != "SIGKILL" else USE_THE_SERVER if server else COMMANDS
     assert {trials.stop(command, fault) for command in commands} <= {"old", "new"}
 
 

@@ -12,13 +12,16 @@ from indexer.storage.folder import Folder
 from tests.askalike import forums
 from tests.askalike.forums import cli, contents, found, question, word
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 MODEL = "svm-idf-20"
 
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     path = tmp_path_factory.mktemp("damage") / "index"
-    with forums.build(path) as index:
+    questions = map(question, [*range(5), 7, 15, *range(20, 25)])
+    with Index.build(questions, path, links=forums.LINKS[:5], encoder=None) as index:
         index.add([question(40)])
         index.remove("15")
         index.review("1", "2", duplicate=False)

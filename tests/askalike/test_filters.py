@@ -8,6 +8,7 @@ import pytest
 
 from askalike import AskalikeError, Filter, Index, Link, Question, Reply
 from tests.askalike.forums import cli, place_on, question
+from tests.fits import shortened_fits
 
 NOON = datetime(2024, 5, 1, 12, tzinfo=UTC)
 ASKED = "Why is my bread burnt"
@@ -40,8 +41,10 @@ FILTERS = [
 def index(tmp_path_factory):
     """Some questions are in the corpus's files, and some were added since."""
     path = tmp_path_factory.mktemp("filters") / "forum.index"
-    with Index.build(QUESTIONS[:500], path, links=LINKS, encoder=None) as index:
+    with shortened_fits():
+        index = Index.build(QUESTIONS[:500], path, links=LINKS, encoder=None)
         index.add(QUESTIONS[500:])
+    with index:
         yield index
 
 
@@ -63,6 +66,7 @@ def test_a_filter_gives_the_best_of_those_that_pass(index, model, wanted, passes
     assert_exact(index, model, wanted, passes)
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_a_server_filters_alike(server_url, tmp_path):
     with (
         place_on(server_url) as server,

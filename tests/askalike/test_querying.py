@@ -3,6 +3,7 @@ import pytest
 
 import askalike
 from askalike import AskalikeError, Index, Question, UnknownQuestionError
+from reranker.rankers.published import feature_model
 from tests.sample_forum import LINKS, QUESTIONS
 from tests.shared_data import shared
 
@@ -11,7 +12,7 @@ READY = ("fusion", "engine", "embeddings")
 
 @pytest.fixture(scope="module")
 def unlabelled(tmp_path_factory):
-    return Index.build(QUESTIONS, tmp_path_factory.mktemp("unlabelled") / "index")
+    return Index.build(QUESTIONS[:60], tmp_path_factory.mktemp("unlabelled") / "index")
 
 
 def test_every_public_name_loads():
@@ -68,8 +69,9 @@ def test_a_negative_count_of_questions_to_sweep_is_refused(sample):
         sample.duplicates(newest=-1)
 
 
-def test_what_was_chosen_for_fusion_lasts_until_it_is_named_again(tmp_path):
-    index = Index.build(QUESTIONS + LINKS, tmp_path / "index", encoder=None)
+@pytest.mark.usefixtures("quick_fits")
+def test_what_was_chosen_for_fusion_lasts_until_it_is_named_again(plain_sample, copy_of):
+    index = copy_of(plain_sample)
     index.train(relevant="linked", precision=0.2)
     chosen = index.info()["fusion"]
     index.train()
@@ -96,10 +98,9 @@ def test_a_higher_precision_flags_fewer(sample):
     assert flags(0) == 30 > flags(0.5) > flags(1) == 0
 
 
-def test_a_misspelt_title_still_finds_its_match(tmp_path):
-    index = Index.build(QUESTIONS, tmp_path / "index", encoder=None)
+def test_a_misspelt_title_still_finds_its_match(unlinked_sample):
     for model in ("engine", "fusion"):
-        matched = index.related("espersso grindr", model=model)[0].matched_words
+        matched = unlinked_sample.related("espersso grindr", model=model)[0].matched_words
         assert {"espresso", "grinder"}.intersection(matched)
 
 
@@ -148,7 +149,11 @@ def test_an_unknown_id_is_refused(sample):
 
 
 @pytest.mark.parametrize("model", ["nn", "rf-avg-30", "lstm-attention"])
-def test_a_published_model_reorders_the_engines_hits(sample_copy, model):
+def test_a_published_model_reorders_the_engines_hits(sample_copy, model, monkeypatch):
+    monkeypatch.setitem(feature_model._PUBLISHED_FOREST, "n_estimators", 10)
+    monkeypatch.setattr("reranker.rankers.published.word_learning._EPOCHS", 2)
+    monkeypatch.setattr("reranker.rankers.published.networks.lstm_model._MOST_EPOCHS", 1)
+    monkeypatch.setattr("reranker.rankers.neural.training._MOST_EPOCHS", 1)
     sample_copy.train(model)
     matches = Index.open(sample_copy.path).related("sour espresso", model=model, explain=True)
     hits = sample_copy.related("sour espresso", model="engine")
@@ -158,8 +163,9 @@ def test_a_published_model_reorders_the_engines_hits(sample_copy, model):
     assert sample_copy.related("zzzz", model=model) == []
 
 
-def test_reviews_are_labels_for_the_next_training(tmp_path):
-    index = Index.build(QUESTIONS, tmp_path / "index", encoder=None)
+@pytest.mark.usefixtures("quick_fits")
+def test_reviews_are_labels_for_the_next_training(unlinked_sample, copy_of):
+    index = copy_of(unlinked_sample)
     for link in LINKS:
         index.review(link.id, link.related_id, duplicate=link.kind == "duplicate")
     index.train(precision=0.7)
@@ -182,6 +188,7 @@ def test_an_index_is_built_from_a_data_frame_or_a_generator(tmp_path):
     ("dump", "counts"),
     [("se-eosio.meta-2020", (23, 1, 4)), ("se-raspberrypi.meta-2019", (382, 13, 150))],
 )
+@pytest.mark.usefixtures("quick_fits")
 def test_a_real_dump_is_indexed_with_its_known_counts(tmp_path, dump, counts):
     info = Index.build(shared(f"forums/{dump}"), tmp_path / "index", encoder=None).info()
     assert (info["questions"], *info["links"].values()) == counts

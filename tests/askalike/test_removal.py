@@ -17,6 +17,8 @@ from tests.askalike.test_writes_during_a_build import once_before
 from tests.sample_forum import forum_of
 from tests.stored import TINY_ENCODER
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 DAY = datetime(2021, 1, 1, tzinfo=UTC)
 MODEL = "svm-avg-4"
 SECRETS = ("zanzibar", "quokka", "marzipan", "xylophon", "wombat", "nightjar")

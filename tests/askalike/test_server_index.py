@@ -17,6 +17,8 @@ from tests.askalike.forums import SIZE, ask_server, cli, contents, found, questi
 from tests.fault_proxy import FaultProxy, Response
 from tests.indexer.engines.forum import random_forum
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 
 @pytest.fixture
 def server(server_url):

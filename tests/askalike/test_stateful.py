@@ -20,6 +20,8 @@ from askalike import Index, Link, UnknownQuestionError
 from tests.askalike import forums
 from tests.askalike.forums import found, question, word
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 FIRST = forums.questions(size=6)
 numbers = st.integers(0, 9)
 ids = numbers.map(str)

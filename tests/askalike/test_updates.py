@@ -12,6 +12,8 @@ from tests.askalike import forums
 from tests.askalike.forums import SIZE, cli, contents, found, question, word
 from tests.sample_forum import forum_of
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 RETRIEVERS = ("engine", "embeddings", "fusion")
 
 

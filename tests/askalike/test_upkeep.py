@@ -13,6 +13,8 @@ from tests.askalike import forums
 from tests.askalike.forums import SIZE, cli, contents, found, question, word
 from tests.stored import TINY_ENCODER
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 KOMBUCHA = [Question("a", "Kombucha mould"), Question("b", "Kombucha fizz")]
 HALF_MORE = [*KOMBUCHA, *map(question, range(40, 38 + SIZE // 2))]
 

@@ -16,11 +16,19 @@ from indexer.workers import Workers
 from reranker.rankers import pools
 from tests.askalike import forums
 from tests.askalike.server.serving import ROOT, wait_until
-from tests.sample_forum import LINKS_FILE, QUESTIONS, QUESTIONS_FILE
+from tests.sample_forum import LINKS_FILE, QUESTIONS
 
 
-def built(path, **options):
-    return Index.build(QUESTIONS_FILE, path, links=LINKS_FILE, **options)
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """Twelve small batches, which is the fewest that workers are started for."""
+    return forums.saved(tmp_path_factory.mktemp("workers") / "questions.jsonl", QUESTIONS[:48])
+
+
+@pytest.fixture(scope="module")
+def expected(source):
+    with Index.build(source, source.with_name("index"), links=LINKS_FILE) as index:
+        return answers(index)
 
 
 def answers(index):
@@ -29,7 +37,7 @@ def answers(index):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(build, "_BATCH", 8)
+    monkeypatch.setattr(build, "_BATCH", 4)
 
 
 @pytest.fixture
@@ -48,20 +56,22 @@ def hidden_here(monkeypatch):
 
 
 @pytest.mark.usefixtures("small_batches", "two_cores")
-def test_several_processes_give_the_same_answers(sample, tmp_path, hidden_here, monkeypatch):
+def test_several_processes_give_the_same_answers(
+    source, expected, tmp_path, hidden_here, monkeypatch
+):
     with monkeypatch.context() as here:
         here.setattr(pools, "stored_queries", None)  # Only the workers can replay questions.
-        index = built(tmp_path / "index")
+        index = Index.build(source, tmp_path / "index", links=LINKS_FILE)
     with index:
-        assert (answers(index), index.check(), hidden_here) == (answers(sample), [], [])
+        assert (answers(index), index.check(), hidden_here) == (expected, [], [])
 
 
 @pytest.mark.usefixtures("small_batches")
 def test_a_cluster_that_loses_a_worker_gives_the_same_answers(
-    sample, tmp_path, monkeypatch, hidden_here
+    source, expected, tmp_path, monkeypatch, hidden_here
 ):
     def insert_and_kill(store, questions, places, *rest):
-        if places[0].row == 96:
+        if places[0].row == 24:
             os.kill(pids.pop(), signal.SIGKILL)
         insert(store, questions, places, *rest)
 
@@ -72,10 +82,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_answers(
         with Client(cluster, set_as_default=False) as client:
             pids = list(client.run(os.getpid).values())
         flags = "--links", LINKS_FILE, "--dask", cluster.scheduler_address
-        result = forums.cli("index", QUESTIONS_FILE, "--index", tmp_path / "index", *flags)
+        result = forums.cli("index", source, "--index", tmp_path / "index", *flags)
     assert (result.exit_code, len(pids), hidden_here) == (0, 1, []), result.output
     with Index.open(tmp_path / "index") as index:
-        assert (answers(index), index.check()) == (answers(sample), [])
+        assert (answers(index), index.check()) == (expected, [])
 
 
 def test_a_wrong_address_is_named_and_leaves_nothing(tmp_path):

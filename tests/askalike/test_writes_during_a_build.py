@@ -11,6 +11,8 @@ from indexer.previous import Previous
 from tests.askalike import forums
 from tests.askalike.forums import SIZE, contents, found, question, word
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 NOW = datetime(2021, 1, 1, tzinfo=UTC)
 
 

@@ -2,18 +2,13 @@ import shutil
 
 import pytest
 
-from askalike import Index
-from tests.askalike.server.serving import ROOT, served
+from tests.askalike.server.serving import served
 
 
 @pytest.fixture(scope="session")
-def sample(tmp_path_factory):
+def sample(plain_sample, tmp_path_factory):
     """The sample forum's index. Tests that write take a `folder` of their own."""
-    path, source = tmp_path_factory.mktemp("served") / "sample.index", ROOT / "sample"
-    Index.build(
-        source / "questions.jsonl", path, links=source / "links.csv", encoder="none"
-    ).close()
-    return path
+    return shutil.copytree(plain_sample.path, tmp_path_factory.mktemp("served") / "sample.index")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """A real uvicorn on 127.0.0.1, in a thread of the test's own process."""
 
+import ssl
 import threading
 import time
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ ROOT = Path(__file__).parents[3]
 TOKEN = "open-sesame"
 SIGNED = {"Authorization": f"Bearer {TOKEN}"}
 STARTER = {"title": "Grey liquid on top of my sourdough starter"}
+# Or else each client would load every root certificate, for plain HTTP.
+_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 @contextmanager
@@ -26,7 +29,7 @@ def served(folder, **chosen):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+            with httpx.Client(base_url=url, timeout=60, trust_env=False, verify=_TLS) as client:
                 client.url = url
                 client.get("/health")
                 yield client

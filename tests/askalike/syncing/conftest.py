@@ -32,7 +32,7 @@ def jira_server(monkeypatch):
 
 
 @pytest.fixture
-def site(request, waits):
+def site(request, waits, quick_fits):
     """A test names the sites that it is for, with `mirror.on`."""
     return request.getfixturevalue(request.param)
 

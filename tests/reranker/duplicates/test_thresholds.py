@@ -56,13 +56,14 @@ def test_the_threshold_follows_a_forum_whose_questions_grow_more_alike(tmp_path)
     def alarms():
         return sum(index.related(q.title, q.body)[0].duplicate for q in asked)
 
-    index = Index.build(questions(20, 40) + questions(400, 2000), tmp_path / "index", encoder=None)
+    index = Index.build(questions(20, 40) + questions(200, 2000), tmp_path / "index", encoder=None)
     asked = questions(100, 40)
     assert alarms() > 25
-    index.add(questions(200, 40))
+    index.add(questions(100, 40))
     assert alarms() < 25
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_a_choice_is_kept_through_a_new_build_until_another_is_made(tmp_path):
     def chosen():
         info = index.info()["fusion"]

@@ -7,7 +7,7 @@ import pytest
 from askalike import Index, Link, Question
 from reranker.scoring import VERDICTS
 from tests.reranker.duplicates.everyday import OFF_TOPIC, REWORDINGS
-from tests.sample_forum import LINKS, QUESTIONS
+from tests.sample_forum import QUESTIONS
 
 INPUTS = Path(__file__).parents[2] / "indexer" / "text" / "inputs"
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
@@ -58,8 +58,8 @@ def test_a_higher_rate_flags_more(sample):
     assert set() == flagged(0) < flagged(5) < flagged(100)
 
 
-def test_a_pair_has_the_same_figures_in_the_sweep_the_queue_and_any_query(tmp_path):
-    index = Index.build(QUESTIONS, tmp_path / "index", encoder=None)
+def test_a_pair_has_the_same_figures_in_the_sweep_the_queue_and_any_query(unlinked_sample):
+    index = unlinked_sample
     groups = index.duplicates(false_alarms=20)
     assert len(groups) > 5
     for pair in index.queue(newest=30):
@@ -112,9 +112,9 @@ def test_a_word_in_another_spelling_is_not_denied(tricky, asked):
 
 
 @pytest.mark.parametrize("year", [1900, 2010, 2025, 2999])
-def test_no_date_outweighs_the_text(tmp_path, year):
+def test_no_date_outweighs_the_text(plain_sample, copy_of, year):
     stray = Question("999", "How do I descale a kettle?", "White flakes in the water")
-    index = Index.build(QUESTIONS, tmp_path / "index", links=LINKS, encoder=None)
+    index = copy_of(plain_sample)
     index.add([replace(stray, created=NOW.replace(year=year))])
     assert [index.related(q.title)[0].id for q in QUESTIONS[::3]] == [q.id for q in QUESTIONS[::3]]
 

@@ -8,11 +8,13 @@ from datetime import timedelta
 import httpx
 import pytest
 
-from askalike import AskalikeError, Index, Question, Template
+from askalike import AskalikeError, Question, Template
 from indexer.engines.server.template import TemplateSearch
 from tests.askalike.forums import cli
 from tests.indexer.engines.forum import Server
-from tests.sample_forum import LINKS, QUESTIONS
+from tests.sample_forum import QUESTIONS
+
+pytestmark = pytest.mark.usefixtures("quick_fits")
 
 STORED = {question.id: question for question in QUESTIONS}
 MATCH = '{"multi_match": {"query": "{{query}}", "fields": ["title^3", "body"]}}'
@@ -31,10 +33,8 @@ def hits_in(path):
 
 
 @pytest.fixture(scope="module")
-def index(tmp_path_factory):
-    path = tmp_path_factory.mktemp("bench") / "index"
-    with Index.build(QUESTIONS, path, links=LINKS, encoder=None) as built:
-        yield built
+def index(plain_sample):
+    return plain_sample
 
 
 @pytest.fixture(scope="module")

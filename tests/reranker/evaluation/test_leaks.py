@@ -35,6 +35,7 @@ def ranking(index, query):
         return candidates.ids, WEIGHTS.rank([candidates])[0].values.tolist(), probabilities
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_links_made_after_a_query_change_nothing_in_its_ranking(tmp_path):
     query, older, newer = QUESTIONS[140], QUESTIONS[:140], QUESTIONS[140:]
     known = [
@@ -57,9 +58,12 @@ def test_links_made_after_a_query_change_nothing_in_its_ranking(tmp_path):
     assert ranking(index, query) != before
 
 
-def test_closings_replies_and_statuses_after_a_query_change_nothing_in_its_ranking(tmp_path):
+@pytest.mark.usefixtures("quick_fits")
+def test_closings_replies_and_statuses_after_a_query_change_nothing_in_its_ranking(
+    plain_sample, copy_of
+):
     query, older = QUESTIONS[140], QUESTIONS[:140:2]
-    index = built(tmp_path / "index")
+    index = copy_of(plain_sample)
     before = ranking(index, query)
 
     def after(days, **changes):
@@ -73,6 +77,7 @@ def test_closings_replies_and_statuses_after_a_query_change_nothing_in_its_ranki
     assert after(-0.001, closed=None) != before
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_planting_the_answer_in_the_queries_changes_no_figure(tmp_path):
     def keyed(question_id):
         return f"BAKE-{question_id}"
@@ -99,6 +104,7 @@ def test_planting_the_answer_in_the_queries_changes_no_figure(tmp_path):
     )
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_tags_that_give_the_answer_away_count_only_when_asked_for(tmp_path):
     gold = gold_of({question.id: at for at, question in enumerate(QUESTIONS)}, LINKS, "duplicate")
     test = split(gold)[1]
@@ -114,7 +120,7 @@ def test_tags_that_give_the_answer_away_count_only_when_asked_for(tmp_path):
     assert leaky.evaluate(tags=True).systems["fusion"]["mrr"] > honest.systems["fusion"]["mrr"]
 
 
-def test_with_the_gold_shuffled_the_gain_over_the_engine_is_gone(tmp_path):
+def test_with_the_gold_shuffled_the_gain_over_the_engine_is_gone(plain_sample, tmp_path):
     def gain(index):
         systems = index.evaluate().systems
         return systems["fusion"]["mrr"] - systems["engine"]["mrr"]
@@ -124,5 +130,5 @@ def test_with_the_gold_shuffled_the_gain_over_the_engine_is_gone(tmp_path):
         Link(q.id, chance.choice(QUESTIONS[:at]).id) for at, q in enumerate(QUESTIONS) if at
     ]
     noise = 0.04
-    assert gain(built(tmp_path / "true")) > noise
+    assert gain(plain_sample) > noise
     assert gain(built(tmp_path / "index", links=shuffled)) == pytest.approx(0, abs=noise)

@@ -25,12 +25,6 @@ def runs(experiment, tmp_path_factory):
     return evaluation, folder
 
 
-@pytest.fixture(scope="module")
-def plain(tmp_path_factory):
-    with Index.build(QUESTIONS, tmp_path_factory.mktemp("i"), links=LINKS, encoder=None) as index:
-        yield index
-
-
 def test_the_engine_comes_first_and_names_stay_as_typed(runs):
     assert list(runs[0].systems) == [
         "engine",
@@ -96,9 +90,9 @@ def test_a_live_query_the_sweep_and_evaluate_give_a_pair_the_same_figures(experi
     assert swept
 
 
-def test_figures_at_other_rates_are_those_that_would_have_been_served(plain):
+def test_figures_at_other_rates_are_those_that_would_have_been_served(plain_sample):
     def whole(rate):
-        systems = plain.evaluate(false_alarms=rate).to_dict()["systems"]
+        systems = plain_sample.evaluate(false_alarms=rate).to_dict()["systems"]
         return systems["fusion"]["verdicts"]["whole"]
 
     strict, loose = whole(1), whole(10)
@@ -124,9 +118,10 @@ class Classified(Order):
     is_classified: ClassVar[bool] = True
 
 
-def test_any_classified_ranker_has_verdicts_on_any_retriever(plain):
+@pytest.mark.usefixtures("quick_fits")
+def test_any_classified_ranker_has_verdicts_on_any_retriever(plain_sample):
     replay = Replay(["fusion", "mine"], retriever="embeddings", own={"mine": Classified()})
-    systems = Evaluation(run_replay(forum_of(plain), replay)).to_dict()["systems"]
+    systems = Evaluation(run_replay(forum_of(plain_sample), replay)).to_dict()["systems"]
     assert [name for name, system in systems.items() if "verdicts" in system] == ["fusion", "mine"]
     assert list(systems["mine"]["verdicts"]) == ["whole", "title", "half typed", "foreign"]
     # Both order the same ten hits, and a pair's probability is the same for any ranker.
@@ -147,14 +142,16 @@ def test_the_output_says_when_the_forum_is_too_small_to_set_the_rate(runs):
     assert "takes 100 unlinked questions" in " ".join(runs[0].to_dict()["notes"])
 
 
-def test_a_cached_past_gives_the_same_evaluation_and_keeps_no_labels(plain, tmp_path):
+@pytest.mark.usefixtures("quick_fits")
+def test_a_cached_past_gives_the_same_evaluation_and_keeps_no_labels(plain_sample, tmp_path):
     def figures(labels, cache):
-        return Evaluation(run_replay(forum_of(plain), Replay(labels=labels), cache)).systems
+        return Evaluation(run_replay(forum_of(plain_sample), Replay(labels=labels), cache)).systems
 
     labelled = figures(True, tmp_path / "past")
     assert labelled != figures(False, tmp_path / "past") == figures(False, None)
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_reviewed_labels_stay_out_of_the_test_gold(tmp_path):
     index = Index.build(QUESTIONS[:80], tmp_path / "index", links=LINKS, encoder=None)
     before = index.evaluate("engine")
@@ -165,6 +162,7 @@ def test_reviewed_labels_stay_out_of_the_test_gold(tmp_path):
 
 
 @pytest.mark.parametrize(("prefix", "clock"), [("", "numeric ids"), ("q", "file order")])
+@pytest.mark.usefixtures("quick_fits")
 def test_without_dates_the_output_says_what_stands_in(tmp_path, prefix, clock):
     questions = [replace(q, id=prefix + q.id, created=None) for q in QUESTIONS[:80]]
     links = [replace(k, id=prefix + k.id, related_id=prefix + k.related_id) for k in LINKS]

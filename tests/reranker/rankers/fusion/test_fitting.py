@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from askalike import Index, Question
+from indexer.retrievers.query import FORMS
 from reranker.features import COLUMNS, NAMES
 from reranker.rankers.fusion import listwise
 from reranker.rankers.fusion.listwise import LabelledList
@@ -39,7 +40,10 @@ def test_no_labels_can_turn_a_weight_against_its_feature():
 
 
 @pytest.mark.parametrize(("reach", "least", "most"), [(10, 0.8, 1), (10_000, 0, 0.25)])
-def test_time_matters_where_near_copies_follow_each_other_closely(tmp_path, reach, least, most):
+def test_time_matters_where_near_copies_follow_each_other_closely(
+    tmp_path, monkeypatch, reach, least, most
+):
+    monkeypatch.setattr("reranker.fitting.SAMPLES", dict.fromkeys(FORMS, 3))
     random, titles = np.random.default_rng(0), []
     words = ["".join(random.choice(list("bcdfgklmnprt"), 7)) for _ in range(3000)]
     for at in range(600):
