@@ -44,11 +44,13 @@ def test_the_readme_runs_on_a_real_dump(checkout):
     exec("".join(blocks("README.md", "python")), {})
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_the_tutorials_commands_run(checkout):
     results = [cli(*arguments) for arguments in commands("docs/tutorial.md")]
     assert {result.exit_code for result in results} == {0}
 
 
+@pytest.mark.usefixtures("quick_fits")
 def test_the_python_examples_run(checkout):
     names = {}
     exec("".join(blocks("docs/python.md", "python")), names)

@@ -10,6 +10,8 @@ from tests.askalike import forums
 from tests.askalike.forums import question
 from tests.sample_forum import forum_of
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 DAY = datetime(2020, 3, 1, tzinfo=UTC)
 
 

@@ -10,6 +10,8 @@ from indexer.sources import Record
 from indexer.storage.replies import ReplyTable
 from tests.sample_forum import forum_of
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 POSTS = """<posts>
 <row Id="5" PostTypeId="2" ParentId="2" CreationDate="2020-01-03" Body="Diacetyl." />
 <row Id="1" PostTypeId="1" CreationDate="2020-01-01" Title="Odd taste" Body="" />

@@ -11,6 +11,8 @@ from tests.askalike import forums
 from tests.askalike.forums import cli, contents, question
 from tests.sample_forum import forum_of
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 NO_IDS = [Path(__file__).parent / "inputs" / f"noid_{age}.csv" for age in ("old", "new")]
 
 

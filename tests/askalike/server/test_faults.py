@@ -12,6 +12,8 @@ from askalike.server import health, limits
 from tests.askalike.server.serving import SIGNED, STARTER, ids, served, wait_until
 from tests.fault_proxy import FaultProxy, Response
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 
 @pytest.fixture(scope="module")
 def remote(server_url, tmp_path_factory):

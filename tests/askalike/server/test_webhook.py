@@ -25,6 +25,8 @@ from tests.askalike.syncing.mirror import Mirror
 from tests.github_schemas import webhook_examples
 from tests.stand_in import Answer
 
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
 SECRET = "known to the site and to us"
 LABEL = "possible duplicate"
 

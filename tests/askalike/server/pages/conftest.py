@@ -4,11 +4,11 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.askalike.server.pages.scenes import SCREENS
 from tests.browser import launching, new_tab, tab  # noqa: F401
 
 # These modules share their browsers.
 launched = pytest.fixture(scope="package")(launching)
-SCREENS = {"desktop": {"width": 1280, "height": 720}, "phone": {"width": 360, "height": 640}}
 
 
 @pytest.fixture(params=SCREENS)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.askalike.server.serving import SIGNED, STARTER
 
+SCREENS = {"desktop": {"width": 1280, "height": 720}, "phone": {"width": 360, "height": 640}}
 HOSTILE = "<img src=x onerror=alert(1)> What grind size for a French press?"
 FIRM = "My sourdough comes out dense and heavy"
 FORM = """<form><label>Title <input name="title" value="{value}"></label><br>

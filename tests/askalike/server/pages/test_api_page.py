@@ -3,11 +3,19 @@
 import os
 import subprocess
 
-from tests.askalike.server.pages.scenes import overflow, put
+from tests.askalike.server.pages.scenes import SCREENS, overflow, put
 from tests.askalike.server.serving import SIGNED, TOKEN
 
 # These are the Python API's own classes, which its docstrings describe.
 TRAINING = ("Trained", "Gain", "Change")
+
+
+def sign_in(tab, client):
+    tab.goto(f"{client.url}/docs")
+    tab.get_by_role("button", name="Authorize", exact=True).click()
+    tab.locator(".auth-container input").fill(TOKEN)
+    tab.keyboard.press("Enter")
+    tab.locator(".close-modal").click()
 
 
 def tried(tab, method, path, **parameters):
@@ -43,14 +51,17 @@ def test_every_route_and_field_is_described(reader):
     assert [name for name, each in (routes | fields).items() if not each.get("description")] == []
 
 
-def test_the_examples_and_their_commands_work_for_any_id(sized_tab, writer):
-    tab, odd = sized_tab, "owner/repo#7 & it's 100%?"
+def test_it_fits_a_phone_and_a_write_can_be_tried_there(tab, writer):
+    tab.set_viewport_size(SCREENS["phone"])
+    sign_in(tab, writer)
+    assert overflow(tab) <= 0
+    assert tried(tab, "put", "/questions/{id}", id="new")[0] == "200"
+
+
+def test_the_examples_and_their_commands_work_for_any_id(tab, writer):
+    odd = "owner/repo#7 & it's 100%?"
     put(writer, "owner/repo", "A bystander")
-    tab.goto(f"{writer.url}/docs")
-    tab.get_by_role("button", name="Authorize", exact=True).click()
-    tab.locator(".auth-container input").fill(TOKEN)
-    tab.keyboard.press("Enter")
-    tab.locator(".close-modal").click()
+    sign_in(tab, writer)
     assert overflow(tab) <= 0
     assert tried(tab, "post", "/related")[0] == tried(tab, "post", "/v2/rerank")[0] == "200"
 
