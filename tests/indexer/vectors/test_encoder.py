@@ -19,10 +19,14 @@ def test_a_paraphrase_with_no_shared_word_is_nearer_than_another_subject(sample)
     assert asked @ paraphrase > asked @ other + 0.3
 
 
-def test_a_question_has_the_same_vectors_alone_and_in_a_batch(sample):
-    encoder = forum_of(sample).profiler.encoder
-    alone = [encoder.encode([question])[0] for question in QUESTIONS[:30]]
-    assert encoder.encode(QUESTIONS[:30]) == alone
+def test_a_question_has_the_same_vectors_alone_and_in_a_batch_on_any_number_of_cores(
+    sample, monkeypatch
+):
+    encoder, questions, found = forum_of(sample).profiler.encoder, QUESTIONS[:30], []
+    for threads in ("1", "2"):
+        monkeypatch.setenv("ASKALIKE_THREADS", threads)
+        found += [[encoder.encode([each])[0] for each in questions], encoder.encode(questions)]
+    assert found == found[:1] * 4
 
 
 def test_the_default_encoder_keeps_the_settings_that_its_hash_covers(sample):
