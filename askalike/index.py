@@ -591,6 +591,8 @@ class Index:
         settings = Confirm.of(confirm)
 
         def search(forum: Forum) -> Search:
+            if named == FUSION:  # Scoring reads it with the other stored models.
+                return Search(request, FUSION, wanted, explain, settings)
             ranker = self._opened.ranker(forum, named)
             name = named if isinstance(named, str) else ranker.name
             if settings and not ranker.is_classified:

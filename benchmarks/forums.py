@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from askalike import Index, Question
@@ -31,6 +32,8 @@ SMALL = {
 LARGE = ("rust", "jquery", "osm", "titanium", "travel")
 # On a question site the asker chooses the tags. On a tracker, triage sets or changes them.
 ASKERS_TAG = ("osm", "travel", *SMALL)
+# After a forum's name, this leaves out its bodies, tags and replies.
+TITLES = "-titles"
 
 
 def files_of(name):
@@ -39,11 +42,14 @@ def files_of(name):
     return source, links
 
 
+def questions_of(name):
+    records = read_sources([files_of(name)[0]], [], ReadOptions(), Tally())
+    return (record.item for record in records if isinstance(record.item, Question))
+
+
 def foreign_titles(name, count=300):
     """Travel's newest titles are foreign to any forum, and Rust's to Travel."""
-    source, _ = files_of("rust" if name == "travel" else "travel")
-    questions = (record.item for record in read_sources([source], [], ReadOptions(), Tally()))
-    dated = [each for each in questions if isinstance(each, Question) and each.created]
+    dated = [each for each in questions_of("rust" if name == "travel" else "travel") if each.created]
     return [each.title for each in sorted(dated, key=lambda each: each.created)[-count:]]
 
 
@@ -51,7 +57,10 @@ def index_path(name, encoder=True):
     """The forum's index, which is built if the cache lacks it."""
     path = WORK / f"{name}{'' if encoder else '-no-encoder'}.index"
     if not (path / "askalike.json").exists() or not Folder(path).pointer().generation:
-        source, links = files_of(name)
+        whole = name.removesuffix(TITLES)
+        source, links = files_of(whole)
+        if name != whole:
+            source = [replace(q, body="", tags=(), replies=()) for q in questions_of(whole)]
         options = {} if encoder else {"encoder": "none"}
         Index.build(source, path, links=links, progress=True, **options).close()
     return path

@@ -15,6 +15,7 @@ from indexer.storage.forum import Forum
 from indexer.vectors.faiss_index import Hits
 from reranker.features import Features, features_of
 from reranker.features.comparison import Comparison
+from reranker.groups import Neighbours
 from reranker.numerics import Array
 
 T = TypeVar("T")
@@ -84,6 +85,10 @@ class Candidates:
         assert self.forum and self.query
         profiler, corpus, query = self.forum.profiler, self.forum.corpus, self.query
         profiles, past = corpus.profiles(self.rows), query.past(corpus)
-        return features_of(
-            Comparison(profiler, self.asked, query.profile, profiles, self.rows, past)
-        )
+        known = self.rows, past, self.neighbours
+        return features_of(Comparison(profiler, self.asked, query.profile, profiles, *known))
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        assert self.forum and self.query
+        return Neighbours(self.query.past(self.forum.corpus), self.rows)

@@ -49,7 +49,7 @@ def gold_of(times: Mapping[str, int], links: Iterable[Link], relevant: LinkKind)
             neighbours[link.id].add(link.related_id)
             neighbours[link.related_id].add(link.id)
     gold: Gold = {}
-    groups: Groups = {}
+    groups: Groups[str] = {}
     ordered = sorted(neighbours, key=lambda question: (times[question], question))
     for time, same_time in groupby(ordered, times.__getitem__):
         arrivals = list(same_time)

@@ -1,23 +1,29 @@
 """Groups of questions that links join, directly or through others."""
 
 from collections.abc import Iterable
+from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from indexer.corpus.column import Rows
+from indexer.corpus.history import Past, Places
+
+# An id or a row.
+Key = TypeVar("Key", str, int)
 # Each question's group, which its members share: each member's place in the order of joining.
 # A group only ever grows at its end, so its size at some moment stands for its members then.
-Groups = dict[str, dict[str, int]]
+Groups = dict[Key, dict[Key, int]]
 
 
-def groups_of(pairs: Iterable[tuple[str, str]]) -> Groups:
-    groups: Groups = {}
+def groups_of(pairs: Iterable[tuple[Key, Key]]) -> Groups[Key]:
+    groups: Groups[Key] = {}
     for one, other in pairs:
         join(groups, one, other)
     return groups
 
 
-def join(groups: Groups, one: str, other: str) -> None:
+def join(groups: Groups[Key], one: Key, other: Key) -> None:
     larger, smaller = groups.setdefault(one, {one: 0}), groups.setdefault(other, {other: 0})
     if larger is smaller:
         return
@@ -28,19 +34,20 @@ def join(groups: Groups, one: str, other: str) -> None:
         groups[question] = larger
 
 
-def group_numbers(
-    rows: NDArray[np.int64], places: NDArray[np.intp], others: NDArray[np.int64]
-) -> NDArray[np.intp]:
-    """For each of some distinct `rows`, the place of the first that links join it with.
+class Neighbours:
+    """The `links` of some distinct rows, as they were known in a `Past`."""
 
-    Each link goes from the row at one of the `places` to one of the `others`, which may be any row.
-    """
-    nodes, numbers = np.unique(np.concatenate([rows, others]), return_inverse=True)
-    own, ends = numbers[: len(rows)], numbers[len(rows) :]
-    starts, firsts = own[places], np.full(len(nodes), len(rows))
-    firsts[own] = np.arange(len(rows))
-    while (firsts[starts] != firsts[ends]).any():
-        lowest = np.minimum(firsts[starts], firsts[ends])
-        np.minimum.at(firsts, starts, lowest)
-        np.minimum.at(firsts, ends, lowest)
-    return firsts[own]
+    def __init__(self, past: Past, rows: Rows) -> None:
+        self._rows, self.links = rows, past.links(rows)
+
+    @cached_property
+    def groups(self) -> Places:
+        """For each row, the place of the first that links of duplicates join it with."""
+        rows, (places, others, duplicate) = self._rows, self.links
+        pairs = zip(rows[places[duplicate]].tolist(), others[duplicate].tolist(), strict=True)
+        groups, firsts = groups_of(pairs), dict[int, int]()
+        numbers = [
+            firsts.setdefault(id(groups[row]), at) if row in groups else at
+            for at, row in enumerate(rows.tolist())
+        ]
+        return np.array(numbers, np.intp)

@@ -4,12 +4,13 @@ A live query, the sweep, a comment, fitting and `evaluate` all come through here
 measured is what is served.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from indexer.corpus.history import Places
 from indexer.retrievers import pool
 from indexer.retrievers.query import Query
 from indexer.storage.columns import ALWAYS
@@ -18,7 +19,6 @@ from reranker.candidates import Candidates
 from reranker.duplicates.classifier import leads_of
 from reranker.duplicates.thresholds import Setting
 from reranker.features import COLUMNS, Features
-from reranker.groups import group_numbers
 from reranker.models import Models, stored_models
 from reranker.numerics import Array, sigmoid
 from reranker.rankers.interface import Ranker, Scores
@@ -67,6 +67,7 @@ class Scored:
     """A query's best `hits` in order, and the `threshold` that their probabilities had to pass."""
 
     query: Query
+    models: Models
     candidates: Candidates
     scores: Scores
     hits: Sequence[Hit]
@@ -113,15 +114,14 @@ def _classified(
     candidates: Candidates, scores: Scores, ranker: Ranker, models: Models, k: int, setting: Setting
 ) -> Scored:
     assert candidates.forum and candidates.query
-    corpus, query, best = candidates.forum.corpus, candidates.query, scores.best(k)
+    corpus, query = candidates.forum.corpus, candidates.query
+    best = np.array(scores.best(k), np.intp)
     rows, features = candidates.rows[best], candidates.features[best]
     probabilities = None if scores.probabilities is None else scores.probabilities[best]
     threshold, (leads, log_odds) = ranker.threshold, np.zeros((2, len(rows)))
     if ranker.is_classified:
-        # The last of these has the say on a hit that both hold.
-        for among in [candidates, *_usual_pool(candidates)]:
-            held, places = np.nonzero(rows[:, None] == among.rows)
-            own_leads = leads_of(models.fusion.scores(among.features, query.form).values)
+        for among, held, places in _pools_of(candidates, best):
+            own_leads = leads_of(among.features @ models.fusion.vector(query.form))
             features[held], leads[held] = among.features[places], own_leads[places]
             log_odds[held] = _log_odds(among, own_leads, models)[places]
         probabilities, threshold = sigmoid(log_odds), models.threshold(query.form, setting)
@@ -135,42 +135,45 @@ def _classified(
     verdicts = np.where(is_flagged, 0, np.where(similarities >= RELATED, 1, 2)).tolist()
     hits = map(
         Hit,
-        *(corpus.ids(rows), best, scores.values[best].tolist(), similarities.tolist()),
+        *(corpus.ids(rows), best.tolist(), scores.values[best].tolist(), similarities.tolist()),
         [None] * len(rows) if probabilities is None else probabilities.tolist(),
         map(VERDICTS.__getitem__, verdicts),
         features,
         leads.tolist(),
         log_odds.tolist(),
     )
-    return Scored(query, candidates, scores, list(hits), threshold)
+    return Scored(query, models, candidates, scores, list(hits), threshold)
 
 
-def _usual_pool(candidates: Candidates) -> list[Candidates]:
-    """The pool of older questions, unless these candidates are that already.
+def _pools_of(
+    candidates: Candidates, best: Places
+) -> Iterator[tuple[Candidates, Places | slice, Places]]:
+    """Each pool to classify hits in, which of the `best` it is for, and their places there.
 
-    Some features compare a candidate with the others. Classifying it among the usual ones gives a
-    pair the same probability with any ranker, any `k`, and whatever has been asked since.
+    Some features compare a candidate with the others. Classifying it in the usual pool of older
+    questions gives a pair the same probability with any ranker, any `k`, and whatever has been
+    asked since.
     """
     query = candidates.query
     assert candidates.forum and query
     retriever, size = candidates.source
     if retriever == "pool" and size <= pool.FROM_EACH and query.scope.before <= query.time:
-        return []
+        yield candidates, slice(None), best
+        return
     older = replace(query, scope=query.scope.between(ALWAYS, query.time))
-    return [Candidates.retrieve(candidates.forum, older, "pool", TOP)]
+    usual = Candidates.retrieve(candidates.forum, older, "pool", TOP)
+    is_same = candidates.rows[best, None] == usual.rows
+    held, places = is_same.nonzero()
+    yield usual, held, places
+    if len(others := np.flatnonzero(~is_same.any(axis=1))):
+        yield candidates, others, best[others]
 
 
 def _log_odds(candidates: Candidates, leads: Array, models: Models) -> Array:
     """Known duplicates of each other tell of one problem, so they share their highest."""
-    query = candidates.query
-    assert candidates.forum and query
-    log_odds = models.classifier(query.form).log_odds(candidates.features, leads)
-    links = query.past(candidates.forum.corpus).links(candidates.rows)
-    if not links.duplicate.any():
-        return log_odds
-    groups = group_numbers(
-        candidates.rows, links.places[links.duplicate], links.others[links.duplicate]
-    )
+    assert candidates.query
+    log_odds = models.classifier(candidates.query.form).log_odds(candidates.features, leads)
+    groups = candidates.neighbours.groups
     np.maximum.at(log_odds, groups, log_odds.copy())
     shared: Array = log_odds[groups]
     return shared

@@ -97,8 +97,9 @@ def queue(forum: Forum, ids: Sequence[str]) -> list[Proposal]:
     """
     proposals, corpus = [], forum.corpus
     for scored in _asked(forum, ids, Request(), replace):
-        own, times = np.array([scored.query.row]), corpus.metadata["time"]
-        if (times[Past(corpus, corrected=True).duplicates(own)] < scored.query.time).any():
+        assert scored.query.row is not None
+        times, today = corpus.metadata["time"], Past(corpus, corrected=True)
+        if any(times[row] < scored.query.time for row in today.duplicates([scored.query.row])):
             continue
         was_reviewed = (times[scored.query.past(corpus).rejected()] < scored.query.time).any()
         if hits := _unsettled(forum, scored, *VERDICTS[: 1 if was_reviewed else 2]):

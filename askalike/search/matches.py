@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import filterfalse
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from askalike.results import Match, Matches, Original
 from askalike.search.confirmation import Decisions, confirmed
 from askalike.search.filters import Filter, narrowed
 from askalike.search.questions import asked
+from askalike.search.words import QueryWords
 from indexer.batches import batched
 from indexer.corpus.history import Past
 from indexer.progress import track
@@ -18,22 +18,18 @@ from indexer.records import Question
 from indexer.retrievers.query import Query, new_queries, stored_queries
 from indexer.storage.columns import NEVER
 from indexer.storage.forum import Forum
-from indexer.text.addresses import is_address_word
-from indexer.text.passages import SEARCHED, best_passage, opening
-from indexer.text.vocabulary import terms_of
-from indexer.vectors.profile import Profiler
+from indexer.text.passages import opening
 from reranker.candidates import Candidates
 from reranker.confirming import Plausible, plausible
 from reranker.duplicates.confirm.settings import Confirm
 from reranker.features import COLUMNS
 from reranker.features.text_models import models_for
-from reranker.models import shipped_models, stored_models
+from reranker.models import shipped_models
 from reranker.numerics import sigmoid
 from reranker.rankers.fusion.pair_model import pair_features
 from reranker.scoring import TOP, Hit, Request, Scored, score
 
 _BATCH = 256
-_PASSAGE_WORDS = 12
 _TIE = 1e-3
 _FIRST_SENTENCE = re.compile(r"\s*(.{1,200}?[.?!](?=\s)|.{0,200})")
 # A query's matches and, if it passed the gate of `confirm`, what to ask the language model.
@@ -90,11 +86,8 @@ class Search:
     def _matches(self, forum: Forum, queries: Sequence[Query]) -> list[_Found]:
         narrow = narrowed(self.filter, forum)
         queries = [replace(query, scope=narrow(query.scope)) for query in queries]
-        batch, k, setting = (
-            score(forum, queries, self.request),
-            self.request.k,
-            self.request.setting,
-        )
+        batch = score(forum, queries, self.request)
+        k, setting = self.request.k, self.request.setting
         if not self.confirm:
             return [(self._shown(forum, scored, k), None) for scored in batch]
         # The language model may choose a hit beyond the first k.
@@ -125,11 +118,7 @@ class Search:
         # No source says when an answer was accepted, so a replay shows none.
         replied = [hit.id for hit, count in zip(hits, replies, strict=True) if count]
         answers = forum.store.replies.accepted(replied) if replied and past.time == NEVER else {}
-        models, ranker, words = (
-            stored_models(forum),
-            self.request.ranker,
-            _Words(query, forum.profiler),
-        )
+        models, ranker, words = scored.models, self.request.ranker, QueryWords(query, forum.profiler)
         is_classified = ranker is None or ranker.is_classified
 
         def match(hit: Hit, row: int, closed: bool, replies: int) -> Match:
@@ -181,41 +170,11 @@ def relevances(forum: Forum, query: str, documents: Sequence[str]) -> list[float
     return list(map(float, (1 - 2 * _TIE) * capped + _TIE * sigmoid(scores.values / 10)))
 
 
-class _Words:
-    """A query's words, to find in its hits."""
-
-    def __init__(self, query: Query, profiler: Profiler) -> None:
-        self._profiler, text = profiler, query.text
-        self._stems = set(profiler.language.stems(text))
-        terms = query.keywords.terms[:_PASSAGE_WORDS]
-        weights = profiler.vocabulary.idf(terms) * query.keywords.weights[:_PASSAGE_WORDS]
-        by_term = dict(zip(terms_of([*self._stems]).tolist(), self._stems, strict=True))
-        weighted = zip(terms.tolist(), weights.tolist(), strict=True)
-        by_stem = {by_term[term]: weight for term, weight in weighted if term in by_term}
-        words = profiler.language.words_with(by_stem.keys(), text)
-        self._starts = {
-            _start(word, stem): by_stem[stem] for stem, word in {s: w for w, s in words}.items()
-        }
-
-    def matched_in(self, title: str) -> tuple[str, ...]:
-        matched = dict(self._profiler.language.words_with(self._stems, title))
-        return tuple(filterfalse(is_address_word, matched))
-
-    def passage(self, question: Question) -> str:
-        body = self._profiler.leaks.boilerplate.strip_body(question.body[:SEARCHED])
-        return best_passage(body, self._starts)
-
-
-def _start(word: str, stem: str) -> str:
-    """What the word's other forms start with. A stem may have lost an accent or its end."""
-    return stem if word.startswith(stem) else word[: max(len(stem) - 1, 2)]
-
-
 def _explained(match: Match, forum: Forum, scored: Scored, hit: Hit, is_classified: bool) -> Match:
     reasons, attention, parts = scored.scores.reasons, scored.scores.attention, None
     if is_classified and hit.probability:
         network = models_for(forum.profiler, scored.query.question).same_problem
-        classifier = stored_models(forum).classifier(scored.query.form)
+        classifier = scored.models.classifier(scored.query.form)
         parts = classifier.reasons(hit.features, hit.lead, network)
         if (lift := hit.log_odds - sum(parts.values())) > 1e-6:
             parts["links.same_group"] = lift

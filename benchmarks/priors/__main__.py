@@ -11,6 +11,7 @@ import argparse
 import json
 from pathlib import Path
 
+from benchmarks.forums import TITLES
 from benchmarks.priors.examples import training_period
 from benchmarks.priors.fitting import FORUMS, fit_priors
 from reranker import duplicates, models
@@ -35,10 +36,9 @@ def write(periods, paths=PATHS):
 def write_unseen(periods, folder):
     """For `benchmarks.quality --unseen`, which measures a forum with no labels of its own."""
     for name in FORUMS[:4]:
-        fit = fit_priors([period for period in periods if period.name != name], True)
         (folder / name).mkdir(parents=True, exist_ok=True)
-        for part in PATHS:
-            (folder / name / f"{part}.json").write_text(json.dumps({"encoder": fit[part]}))
+        others = [period for period in periods if period.name.removesuffix(TITLES) != name]
+        write(others, {part: folder / name / f"{part}.json" for part in PATHS})
 
 
 if __name__ == "__main__":

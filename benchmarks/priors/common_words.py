@@ -10,9 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from askalike import Question
-from benchmarks.forums import files_of
-from indexer.sources import ReadOptions, Tally, read_sources
+from benchmarks.forums import questions_of
 from indexer.text import vocabulary
 from indexer.text.language import Language
 
@@ -35,9 +33,7 @@ FILLER = """
 
 
 def shares_in(forum):
-    records = read_sources([files_of(forum)[0]], [], ReadOptions(), Tally())
-    questions = (record.item for record in records if isinstance(record.item, Question))
-    texts = [f"{q.title} {q.body[:2000]}" for q in islice(questions, QUESTIONS)]
+    texts = [f"{q.title} {q.body[:2000]}" for q in islice(questions_of(forum), QUESTIONS)]
     counts = Counter(stem for text in texts for stem in set(Language().stems(text)))
     return {stem: count / len(texts) for stem, count in counts.items()}
 

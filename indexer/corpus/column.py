@@ -16,7 +16,8 @@ class Column:
     def __init__(self, path: Path) -> None:
         self.changed: dict[int, bytes] = {}
         self._offsets = np.frombuffer(mapped(_offsets_of(path)), "<i8")
-        self._data = mapped(path)
+        # The same numbers. One at a time, a view gives them faster than an array.
+        self._bounds, self._data = self._offsets.astype(np.int64, copy=False).data, mapped(path)
         if not len(self._offsets) or self._offsets[-1] != len(self._data):
             raise ValueError(f"{path.name} has another length than it was written with")
 
@@ -25,11 +26,17 @@ class Column:
         """Whether the file holds no value."""
         return not len(self._data)
 
+    def __getitem__(self, row: int) -> bytes:
+        """Empty for a row that has no value."""
+        if row in self.changed or row >= len(self._bounds) - 1:
+            return self.changed.get(row, b"")
+        return self._data[self._bounds[row] : self._bounds[row + 1]]
+
     def take(self, rows: Rows) -> list[bytes]:
-        data, offsets = self._data, self._offsets
-        starts, ends = offsets.take(rows, mode="clip"), offsets.take(rows + 1, mode="clip")
-        values = [data[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
-        return list(map(self.changed.get, rows.tolist(), values)) if self.changed else values
+        data, bounds, listed = self._data, self._bounds, rows.tolist()
+        if self.changed or max(listed, default=0) >= len(bounds) - 1:
+            return list(map(self.__getitem__, listed))
+        return [data[bounds[row] : bounds[row + 1]] for row in listed]
 
     def rows_holding(self, wanted: Sequence[int]) -> list[int] | Rows:
         """Of a column of 64-bit numbers: the rows that hold any of these."""

@@ -2,6 +2,7 @@
 
 import struct
 import time as clock
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -83,27 +84,26 @@ class Past:
 
     def links(self, rows: Rows) -> Links:
         """A pair with links of both kinds counts as duplicates."""
-        places, others, duplicate = np.array(self._links(rows), np.int64).reshape(-1, 3).T
+        found = self._links(self.corpus.columns["links"].take(rows))
+        places, others, duplicate = np.array(found, np.int64).reshape(-1, 3).T
         return Links(places, others, duplicate > 0)
 
-    def duplicates(self, rows: Rows) -> Rows:
-        others = {other for _, other, duplicate in self._links(rows) if duplicate}
-        return np.array(sorted(others), np.int64)
+    def duplicates(self, rows: Iterable[int]) -> set[int]:
+        found = self._links(map(self.corpus.columns["links"].__getitem__, rows))
+        return {other for _, other, duplicate in found if duplicate}
 
     def group(self, row: int) -> set[int]:
         """The row and its duplicates, direct or through others."""
-        group, fresh = {row}, [row]
+        group, fresh = {row}, {row}
         while fresh and len(group) < _LARGEST_GROUP:
-            fresh = [
-                each for each in self.duplicates(np.array(fresh)).tolist() if each not in group
-            ]
-            group.update(fresh)
+            fresh = self.duplicates(fresh) - group
+            group |= fresh
         return group
 
     def originals(self, rows: Rows) -> dict[int, int]:
         """The oldest of each question's group of duplicates, where that is another."""
         asked, oldest = rows.tolist(), dict[int, int]()
-        for place, _, duplicate in self._links(rows):
+        for place, _, duplicate in self._links(self.corpus.columns["links"].take(rows)):
             if duplicate and asked[place] not in oldest:
                 group = self.group(asked[place])
                 oldest |= dict.fromkeys(group, min(group, key=self.corpus.metadata["time"].item))
@@ -117,13 +117,13 @@ class Past:
         rows: Rows = links["other"][links["rejected"] < NEVER]
         return rows
 
-    def _links(self, rows: Rows) -> list[tuple[int, int, bool]]:
-        """As `links`. Most questions have none, so a loop is faster than arrays."""
+    def _links(self, stored: Iterable[bytes]) -> list[tuple[int, int, bool]]:
+        """As `links`, from their column. Most questions have none, so a loop is faster than arrays."""
         time, time_of = self.time, self.corpus.metadata["time"].item
         trusted_from = NEVER if self.corrected else time
         return [
             (place, other, duplicate < time)
-            for place, packed in enumerate(self.corpus.columns["links"].take(rows))
+            for place, packed in enumerate(stored)
             if packed
             for other, linked, duplicate, rejected in _LINK.iter_unpack(packed)
             if (duplicate < time or linked < time) and rejected >= trusted_from

@@ -34,8 +34,8 @@ def search(forum: Forum, query: Query, k: int) -> Hits:
         rankings.append(corpus.nearest(space, vector, size, times, allowed)[0])
         of_latest.append(corpus.nearest(space, vector, _FROM_LATEST, latest_times, among_latest)[0])
     rows = dict.fromkeys(np.concatenate(rankings + of_latest).tolist())
-    known = past.duplicates(np.concatenate([ranking[:_LEADERS] for ranking in rankings]))
-    duplicates = [row for row in known[allowed[known]].tolist() if row not in rows]
+    known = past.duplicates(row for ranking in rankings for row in ranking[:_LEADERS].tolist())
+    duplicates = [row for row in sorted(known) if row not in rows and allowed[row]]
     pooled = np.array([*rows, *duplicates[:_MOST_DUPLICATES]], np.int64)
     return pooled, 1 / np.arange(1, len(pooled) + 1)
 

@@ -15,6 +15,7 @@ from indexer.text.bag import ENTRY, NORMS, Bag, Norms, joined
 from indexer.text.vocabulary import find
 from indexer.vectors.profile import Profile, Profiler, Profiles
 from indexer.vectors.unit import Vectors, decoded, unit
+from reranker.groups import Neighbours
 
 Values = NDArray[np.floating[Any]]
 Places = NDArray[np.intp]
@@ -24,8 +25,8 @@ Places = NDArray[np.intp]
 class Comparison:
     """The `question` that is asked, its profile, and its candidates' profiles.
 
-    A forum adds the candidates' `rows` and its `past`. Labelled pairs have neither, and may have
-    the `ranks` that some engine gave.
+    A forum adds the candidates' `rows`, its `past` and their `neighbours`. Labelled pairs have
+    none of these, and may have the `ranks` that some engine gave.
     """
 
     profiler: Profiler
@@ -34,6 +35,7 @@ class Comparison:
     candidates: Profiles
     rows: Rows = field(default_factory=lambda: np.empty(0, np.int64))
     past: Past | None = None
+    neighbours: Neighbours | None = None
     ranks: Sequence[int] | None = None
 
     def __len__(self) -> int:
@@ -65,7 +67,7 @@ class Comparison:
 
     def totals(self, owners: Places, values: NDArray[Any]) -> Values:
         """The sum of each candidate's values."""
-        return np.bincount(owners, values, len(self)).astype(np.float64, copy=False)
+        return np.bincount(owners, values, len(self.candidates.bag)).astype(float, copy=False)
 
     @cached_property
     def embeddings(self) -> Vectors:

@@ -41,7 +41,7 @@ def measure(comparison: Comparison) -> dict[str, Values]:
             own["body_information"] - total(bodies[0]), norms["body_information"] - total(bodies[1])
         ),
     }
-    sums = {name: each.clip(0) for name, each in sums.items()}
+    sums = {name: np.maximum(each, 0) for name, each in sums.items()}
     in_titles = sums["shared_titles"]
     share = in_titles / (in_titles + sums["only_asked_title"] + sums["only_found_title"] + 1e-9)
     opposite = (own["negated"] != norms["negated"]) * share**4 * np.minimum(in_titles, 1)

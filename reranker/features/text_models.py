@@ -77,9 +77,9 @@ class MonotoneNetwork:
 
     def _inputs(self, features: NDArray[np.floating]) -> Array:
         x, sharp = features.astype(float), self.powers > 1
-        x[..., sharp] = x[..., sharp].clip(0) ** self.powers[sharp]
-        gate = x[..., self.inputs.index(GATE), None] / ENOUGH
-        return np.where(self.gated, x * np.minimum(gate, 1), x)
+        np.power(np.maximum(x, 0), self.powers, out=x, where=sharp)
+        gate = np.minimum(x[..., self.inputs.index(GATE), None] / ENOUGH, 1)
+        return np.multiply(x, gate, out=x, where=self.gated)
 
 
 class TextModels(NamedTuple):
@@ -108,7 +108,7 @@ def measure(
     features: NDArray[np.float32], columns: Mapping[str, int], models: TextModels
 ) -> dict[str, Array]:
     same, similar = (
-        network(features[:, [columns[name] for name in network.inputs]]) for network in models
+        network(features.take([columns[name] for name in network.inputs], axis=1)) for network in models
     )
     return {
         "text.same_problem": same / LOGIT_SCALE,

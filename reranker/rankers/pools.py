@@ -15,6 +15,7 @@ from indexer.workers import Shared, Workers
 from reranker.candidates import Candidates
 
 _BATCH = 25
+_KEPT = "ids", "features", "neighbours"
 _SOURCE = "pool", pool.FROM_EACH
 
 
@@ -49,5 +50,5 @@ def _replay(
         for query in stored_queries(forum, ids, form):
             hits = pool.search(forum, query, pool.FROM_EACH)
             found = Candidates.of(forum, query, hits, _SOURCE)
-            result.append((query, hits, {"features": found.features, "ids": found.ids}))
+            result.append((query, hits, {name: getattr(found, name) for name in _KEPT}))
     return result

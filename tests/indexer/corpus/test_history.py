@@ -70,8 +70,8 @@ def test_only_an_authors_earlier_questions_count(corpus, past):
     ids=["undated", "dated", "first only linked", "rejected", "confirmed"],
 )
 def test_a_link_or_review_counts_from_its_date(past, row, until, before, after):
-    assert past(until).duplicates(rows(row)).tolist() == before
-    assert past(until + 1).duplicates(rows(row)).tolist() == after
+    assert sorted(past(until).duplicates([row])) == before
+    assert sorted(past(until + 1).duplicates([row])) == after
 
 
 def test_a_link_of_the_other_kind_is_known_as_such(past):
@@ -79,11 +79,11 @@ def test_a_link_of_the_other_kind_is_known_as_such(past):
 
 
 def test_the_askers_own_links_are_hidden(past):
-    assert past(25, row=5).duplicates(rows(2, 8)).tolist() == []
+    assert not past(25, row=5).duplicates([2, 8])
 
 
 def test_a_corrected_past_knows_of_later_rejections(past):
-    assert past(10, corrected=True).duplicates(rows(4)).tolist() == []
+    assert not past(10, corrected=True).duplicates([4])
     assert [past(7, row=7, corrected=c).rejected().tolist() for c in (False, True)] == [[], [4]]
 
 
