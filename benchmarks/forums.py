@@ -49,7 +49,9 @@ def questions_of(name):
 
 def foreign_titles(name, count=300):
     """Travel's newest titles are foreign to any forum, and Rust's to Travel."""
-    dated = [each for each in questions_of("rust" if name == "travel" else "travel") if each.created]
+    dated = [
+        each for each in questions_of("rust" if name == "travel" else "travel") if each.created
+    ]
     return [each.title for each in sorted(dated, key=lambda each: each.created)[-count:]]
 
 

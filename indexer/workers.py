@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
@@ -40,17 +40,23 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def meanwhile(work: Callable[[], R]) -> Callable[[], R]:
-    """Start work that needs no GIL on a spare core, if there is one. Gives what waits for it."""
-    if cores() == 1:
-        return cache(work)
-    thread = ThreadPoolExecutor(1)
-    try:
-        return thread.submit(on_cores, cores(), work).result
-    except RuntimeError:  # The main thread has ended, and executors take no more work.
-        return cache(work)
-    finally:
-        thread.shutdown(wait=False)
+def on_every_core(work: Callable[[B], R], jobs: Sequence[B]) -> list[R]:
+    """The results, in order, of work that needs no GIL. The jobs are dealt out in turn."""
+    # Once the main thread has ended, executors take no more work.
+    count = max(1, min(cores(), len(jobs))) if threading.main_thread().is_alive() else 1
+
+    def share(first: int) -> list[R]:
+        return list(map(work, jobs[first::count]))
+
+    others = _threads(os.getpid()).map(share, range(1, count))
+    shares = [share(0), *others]
+    return [shares[at % count][at // count] for at in range(len(jobs))]
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """They are kept, since starting one would add a tenth to a query. A fork gets its own."""
+    return ThreadPoolExecutor(os.cpu_count())
 
 
 @dataclass(frozen=True)
@@ -133,12 +139,12 @@ class Workers:
         return self._room
 
 
-def process_pool(count: int, start: Callable[[], object] = tuple) -> Any:
+def process_pool(count: int) -> Any:
     """Unlike Python's own, loky's processes do not run the user's script again."""
     from loky import ProcessPoolExecutor
 
     return ProcessPoolExecutor(
-        count, initializer=_settle_in, initargs=(os.getpid(), start), env=_ENVIRONMENT
+        count, initializer=_settle_in, initargs=(os.getpid(),), env=_ENVIRONMENT
     )
 
 
@@ -150,7 +156,7 @@ def on_cores(share: int, work: Callable[..., R], *arguments: Any) -> R:
         _SHARE.reset(token)
 
 
-def _settle_in(parent: int, start: Callable[[], object]) -> None:
+def _settle_in(parent: int) -> None:
     def outlive_nobody() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
@@ -160,7 +166,6 @@ def _settle_in(parent: int, start: Callable[[], object]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.name == "posix":
         threading.Thread(target=outlive_nobody, daemon=True).start()
-    start()
 
 
 _opened = lru_cache(maxsize=1)(Shared.open)

@@ -1,7 +1,7 @@
 """The optional last stage of scoring: a language model confirms a duplicate, or rules it out.
 
 1. The gate is the local classifier, at a looser rate of false alarms than the user's.
-2. A question that passes is sent with three hits, and the model chooses one or none.
+2. A question that passes is sent with four hits, and the model chooses one or none.
 3. Its choice is a duplicate if its probability passes a threshold.
 
 `plausible` reads the forum, and `decide` does not. So no snapshot is held while the model thinks.
@@ -18,10 +18,10 @@ from reranker.models import FEWEST_UNLINKED, stored_models
 from reranker.rankers.labels import Labels
 from reranker.scoring import TOP, Hit, Scored, rank_and_classify
 
-_CANDIDATES = 3
+_CANDIDATES = 4
 # The gate lets through so many unlinked questions for each false alarm that is allowed. Beyond
 # `_WIDEST_GATE` in 100, more requests find few more duplicates.
-_SENT_A_FALSE_ALARM, _WIDEST_GATE = 7, 35
+_SENT_A_FALSE_ALARM, _WIDEST_GATE = 7.5, 37
 # The model's probability must reach the first until it is calibrated, and always the second.
 UNCALIBRATED_THRESHOLD, _LEAST_PROBABILITY = 70, 30
 _CALIBRATION_SAMPLE = 400
@@ -56,7 +56,7 @@ def plausible(
     forum: Forum, scored: Scored, setting: Setting, hits: Sequence[Hit] | None = None
 ) -> Plausible | None:
     """None unless one of these `hits`, or else of all, passes the gate. Call it in the snapshot."""
-    models, query = stored_models(forum), scored.query
+    models, query = scored.models, scored.query
     rate = _rate(setting.or_else(models.setting))
     gate = Setting(min(_SENT_A_FALSE_ALARM * rate, max(_WIDEST_GATE, rate)))
     times = forum.corpus.metadata["time"][scored.candidates.rows]

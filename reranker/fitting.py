@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -56,9 +57,12 @@ def calibration_sample(labels: Labels, models: Models, form: Form) -> list[float
     A pair that a moderator has since rejected keeps its own. It is a known false alarm, and without
     those, each round of reviews would lower the threshold.
     """
+    oldest = set(islice(labels.times, _FEWEST_CANDIDATES))
     pools = [
         pool
-        for pool in labels.pools(labels.unlinked(SAMPLES[form]), form)
+        for pool in labels.pools(
+            (q for q in labels.unlinked(SAMPLES[form]) if q not in oldest), form
+        )
         if len(pool) >= _FEWEST_CANDIDATES and pool.query and pool.query.form == form
     ]
     with labels.forum.snapshot():

@@ -52,7 +52,7 @@ def sweep(
                 forum, [replace(scored.query, scope=replace(scope, excluded=excluded))], request
             )
             flagged = _unsettled(forum, again, "duplicate")
-        if hit := next((hit for hit in flagged if hit.id not in keepers), None):
+        if hit := max((h for h in flagged if h.id not in keepers), key=_strength, default=None):
             groups[hit.id].append((scored.query.question.id, hit))
             keepers[scored.query.question.id] = hit.id
     return _likeliest_first(groups)
@@ -103,9 +103,13 @@ def queue(forum: Forum, ids: Sequence[str]) -> list[Proposal]:
             continue
         was_reviewed = (times[scored.query.past(corpus).rejected()] < scored.query.time).any()
         if hits := _unsettled(forum, scored, *VERDICTS[: 1 if was_reviewed else 2]):
-            likeliest = max(hits, key=lambda hit: hit.probability or 0)
-            proposals.append(Proposal(scored.query.question.id, likeliest))
+            proposals.append(Proposal(scored.query.question.id, max(hits, key=_strength)))
     return sorted(proposals, key=lambda proposal: -(proposal.hit.probability or 0))
+
+
+def _strength(hit: Hit) -> tuple[float, float]:
+    """Known duplicates share one probability, and the most alike of them is the one to show."""
+    return hit.probability or 0, hit.similarity
 
 
 def _likeliest_first(groups: Proposals) -> Proposals:

@@ -26,7 +26,9 @@ _VERDICTS = {
     "related": "Related questions:",
     "nothing similar": "Nothing similar has been asked.",
 }
-_CAUTIOUS = "The forum is too small to count false alarms on, so it goes by the shipped threshold."
+_CAUTIOUS = (
+    "This forum is too small to count false alarms on, so its threshold is partly a default."
+)
 _SMALLEST_REASON = 0.05
 _FILTER = ("categories", "state", "solved", "since", "before", "not_ids", "sources")
 _ONE_OF = "Only questions that have it. Repeat it to allow several."

@@ -139,7 +139,7 @@ def _rows(about: dict[str, Any]) -> dict[str, str]:
         aim = f"a precision of {fusion['precision']:.0%}"
     else:
         aim = f"{fusion['false_alarms']:g} false alarms in 100"
-        aim += ", though it is too small to tell" if fusion["cautious"] else ""
+        aim += ", though the forum is too small to check that" if fusion["cautious"] else ""
     waiting = " and ".join(counted(n, name[:-1]) for name, n in about["waiting"].items() if n)
     sources = ", ".join(s["name"] + " (private)" * s["private"] for s in about["sources"])
     return {

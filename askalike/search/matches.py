@@ -118,7 +118,11 @@ class Search:
         # No source says when an answer was accepted, so a replay shows none.
         replied = [hit.id for hit, count in zip(hits, replies, strict=True) if count]
         answers = forum.store.replies.accepted(replied) if replied and past.time == NEVER else {}
-        models, ranker, words = scored.models, self.request.ranker, QueryWords(query, forum.profiler)
+        models, ranker, words = (
+            scored.models,
+            self.request.ranker,
+            QueryWords(query, forum.profiler),
+        )
         is_classified = ranker is None or ranker.is_classified
 
         def match(hit: Hit, row: int, closed: bool, replies: int) -> Match:

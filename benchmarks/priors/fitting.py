@@ -19,7 +19,7 @@ from reranker.rankers.fusion.training import RANKED, time_scale
 from reranker.scoring import RELATED, TOP
 
 FORUMS = (
-    *("rust", "jquery", "osm", "titanium", "travel"),
+    *("rust", "jquery", "osm", "titanium", "travel", "jquery-titles", "osm-titles"),
     *("beer", "quantumcomputing", "bicycles.meta", "chess.meta"),
 )
 GROUPS = ("linked", "unlinked", "generated", "foreign", "read")

@@ -118,7 +118,7 @@ class Past:
         return rows
 
     def _links(self, stored: Iterable[bytes]) -> list[tuple[int, int, bool]]:
-        """As `links`, from their column. Most questions have none, so a loop is faster than arrays."""
+        """As `links`, from their column. Most questions have none, so a loop beats arrays."""
         time, time_of = self.time, self.corpus.metadata["time"].item
         trusted_from = NEVER if self.corrected else time
         return [

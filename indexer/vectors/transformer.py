@@ -1,7 +1,6 @@
 """Running an ONNX transformer, so that no text's result depends on the texts beside it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,12 +10,12 @@ from numpy.typing import NDArray
 
 from indexer.errors import AskalikeError
 from indexer.vectors import model_files
-from indexer.workers import cores
+from indexer.workers import cores, on_every_core
 
 # No token is longer on average, so the rest of a text need not be read.
 CHARACTERS_PER_TOKEN = 12
 _BATCH_TOKENS = {"CPUExecutionProvider": 384, "CUDAExecutionProvider": 32_768}
-_FEW = 8
+_FEW, _SHORT = 8, 64
 
 
 class Transformer:
@@ -41,17 +40,17 @@ class Transformer:
 
     def run(self, texts: Sequence[Any], finish: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
         """A row for each tokenised text. `finish` makes the rows of a batch's output."""
-        if len(texts) <= _FEW and cores() > 1:
+        # A short text gains little from a second core, so there a question's title takes that one.
+        if len(texts) <= _FEW and cores() > (2 if max(map(len, texts)) <= _SHORT else 1):
             return np.concatenate([finish(self._run(self._wide_session, [t])) for t in texts])
         # One batch on each core is faster than every core on one batch.
         session = self._narrow_session
         budget = 1 if self._scales_by_batch else _BATCH_TOKENS[session.get_providers()[0]]
         batches = list(_batches(texts, budget))
-        with ThreadPoolExecutor(cores()) as threads:
-            parts = (threads.map if cores() > 1 else map)(
-                lambda places: finish(self._run(session, [texts[at] for at in places])), batches
-            )
-            return np.concatenate(list(parts))[np.argsort(np.concatenate(batches))]
+        parts = on_every_core(
+            lambda places: finish(self._run(session, [texts[at] for at in places])), batches
+        )
+        return np.concatenate(parts)[np.argsort(np.concatenate(batches))]
 
     def unusable(self, cause: object) -> AskalikeError:
         return AskalikeError(

@@ -17,6 +17,10 @@ DEFAULT_FALSE_ALARMS = 5.0
 RATES = (0, 0.25, 0.5, *range(1, 11), 12, 15, 20, 30, 50, 100)
 # A smaller sample is made up to this size from the shipped thresholds.
 FULL_SAMPLE = 200
+# With fewer, not even one question is expected to pass the default threshold.
+_LEAST_SAMPLE = 20
+# A hit that is this probable is no false alarm, even on a forum that leaves its copies unlinked.
+_NEAR_COPY = 0.99
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,18 @@ class Setting:
         if self.precision is not None:
             return self.precision
         rate = DEFAULT_FALSE_ALARMS if self.false_alarms is None else self.false_alarms
-        # Flags that are each wrong less often than the rate can't exceed it. So near copies are
-        # flagged even on a forum that is full of unlinked ones.
-        return min(float(np.interp(rate, RATES, quantiles)), 1 - rate / 100)
+        return min(float(np.interp(rate, RATES, quantiles)), max(_NEAR_COPY, 1 - rate / 100))
 
 
 def quantiles_of(sample: Sequence[float], shipped: Sequence[float] = ()) -> list[float]:
-    """For each of `RATES`, the probability that so many in 100 of the sample pass."""
+    """For each of `RATES`, the probability that so many in 100 of the sample pass.
+
+    The `shipped` ones make up a small sample. They may raise its thresholds but not lower them,
+    since a forum's own false alarms show that it is unlike the others.
+    """
     missing = max(0, FULL_SAMPLE - len(sample)) if shipped else 0
     padding = np.interp(100 * (np.arange(missing) + 0.5) / max(missing, 1), RATES, shipped or RATES)
-    inner = np.quantile([*sample, *padding], 1 - np.array(RATES[1:-1]) / 100, method="weibull")
+    samples = [[*sample, *padding], *([sample] if len(sample) >= _LEAST_SAMPLE else [])]
+    shares = 1 - np.array(RATES[1:-1]) / 100
+    inner = np.max([np.quantile(each, shares, method="weibull") for each in samples], axis=0)
     return [1.0, *inner.round(6).tolist(), 0.0]

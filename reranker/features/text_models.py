@@ -108,7 +108,8 @@ def measure(
     features: NDArray[np.float32], columns: Mapping[str, int], models: TextModels
 ) -> dict[str, Array]:
     same, similar = (
-        network(features.take([columns[name] for name in network.inputs], axis=1)) for network in models
+        network(features.take([columns[name] for name in network.inputs], axis=1))
+        for network in models
     )
     return {
         "text.same_problem": same / LOGIT_SCALE,

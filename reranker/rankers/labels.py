@@ -94,7 +94,9 @@ class Labels:
         self, ids: Sequence[str], form: Form, retriever: str, k: int
     ) -> Iterator[Candidates]:
         """Each question's candidates as it was asked. Use each before taking the next."""
-        for batch in batched(track(ids, "Retrieving examples" if ids else "", len(ids)), _BATCH):
+        for batch in batched(
+            track(ids, "Replaying past questions" if ids else "", len(ids)), _BATCH
+        ):
             with self.forum.snapshot():
                 for query in stored_queries(self.forum, batch, form):
                     yield Candidates.retrieve(self.forum, query, retriever, k)

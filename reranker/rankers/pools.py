@@ -23,7 +23,7 @@ def replayed_pools(
     forum: Forum, ids: Sequence[str], form: Form, workers: Workers | None
 ) -> Iterator[Candidates]:
     """Each question's candidates when it was asked. Their ids and features outlast any snapshot."""
-    batches = batched(track(ids, "Retrieving examples" if ids else "", len(ids)), _BATCH)
+    batches = batched(track(ids, "Replaying past questions" if ids else "", len(ids)), _BATCH)
     work = partial(_replay, form)
     # Only this process has a search server's credentials.
     if workers and workers.is_local and not forum.engine:

@@ -83,7 +83,7 @@ export const day = (time) => time?.slice(0, 10);
 
 export const percent = (share) => `${Math.round(share * 100)}%`;
 
-export const CAUTIOUS = "This forum is still too small to count false alarms on, so verdicts use a default threshold.";
+export const CAUTIOUS = "This forum is still too small to count false alarms on, so its threshold is partly a default.";
 
 export const count = (number, one, many = `${one}s`) =>
   `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
