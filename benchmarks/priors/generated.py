@@ -281,7 +281,7 @@ def written(texts, chance, line):
         line["retold"],
         line["sibling"],
     )
-    yield Case("synonym", new(synonym), stored, True, RETOLD + 0.1, 3)
+    yield Case("synonym", new(synonym), stored, True, RETOLD + 0.1, 5)
     yield Case("new title", new(synonym, stored.body), stored, True, SAME, 5)
     yield Case("same title, retold body", new(stored.title, retold["body"]), stored, True, SAME, 1)
     asked = new(synonym, chance.choice([chance.choice(EMPTY[2:]), retold["body"]]))
