@@ -1,6 +1,6 @@
 """The optional last stage of scoring: a language model confirms a duplicate, or rules it out.
 
-1. The gate is the local classifier, at a looser rate of false alarms than the user's.
+1. The gate passes a question with a hit that is fairly likely, or that reads like it retold.
 2. A question that passes is sent with four hits, and the model chooses one or none.
 3. Its choice is a duplicate if its probability passes a threshold.
 
@@ -11,17 +11,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from indexer.storage.forum import Forum
 from reranker.duplicates.confirm.prompt import Answer, Prompt
-from reranker.duplicates.thresholds import DEFAULT_FALSE_ALARMS, Setting
+from reranker.duplicates.thresholds import DEFAULT_FALSE_ALARMS, Setting, passed_by
 from reranker.models import FEWEST_UNLINKED, stored_models
 from reranker.rankers.labels import Labels
 from reranker.scoring import TOP, Hit, Scored, rank_and_classify
 
 _CANDIDATES = 4
-# The gate lets through so many unlinked questions for each false alarm that is allowed. Beyond
-# `_WIDEST_GATE` in 100, more requests find few more duplicates.
-_SENT_A_FALSE_ALARM, _WIDEST_GATE = 7.5, 37
+# Of 100 unlinked questions, so many pass the gate as likely, and so many as perhaps retold. Some
+# are both. Fewer pass where fewer false alarms are allowed.
+_LIKELY, _RETOLD = 28, 14
 # The model's probability must reach the first until it is calibrated, and always the second.
 UNCALIBRATED_THRESHOLD, _LEAST_PROBABILITY = 70, 30
 _CALIBRATION_SAMPLE = 400
@@ -58,7 +60,7 @@ def plausible(
     """None unless one of these `hits`, or else of all, passes the gate. Call it in the snapshot."""
     models, query = scored.models, scored.query
     rate = _rate(setting.or_else(models.setting))
-    gate = Setting(min(_SENT_A_FALSE_ALARM * rate, max(_WIDEST_GATE, rate)))
+    widened = min(rate / DEFAULT_FALSE_ALARMS, 1)
     times = forum.corpus.metadata["time"][scored.candidates.rows]
     # A hit that a moderator has rejected has a probability of 0.
     older = [
@@ -66,13 +68,20 @@ def plausible(
         for hit in (scored.hits[:TOP] if hits is None else hits)
         if hit.probability and times[hit.place] < query.time
     ]
-    likeliest = max(older, key=lambda hit: hit.probability or 0.0, default=None)
-    probability = (likeliest and likeliest.probability) or 0.0
-    if not likeliest or probability <= models.threshold(query.form, gate):
+    if not older:
         return None
-    shown = older[:_CANDIDATES]
-    if not any(hit is likeliest for hit in shown):
-        shown[-1] = likeliest
+    probabilities = np.array([hit.probability for hit in older])
+    gates = (
+        (probabilities, models.threshold(query.form, Setting(max(widened * _LIKELY, rate)))),
+        (
+            scored.plausibilities(older),
+            passed_by(widened * _RETOLD, models.gate_quantiles[query.form]),
+        ),
+    )
+    if not (passed := [int(values.argmax()) for values, least in gates if values.max() > least]):
+        return None
+    places = list(dict.fromkeys([*passed, *range(len(older))]))[:_CANDIDATES]
+    shown, probability = [older[at] for at in sorted(places)], float(probabilities.max())
     stored = forum.store.questions([hit.id for hit in shown])
     texts = [forum.profiler.leaks.hide(stored[hit.id]) for hit in shown]
     return Plausible(shown, Prompt.of(query.question, texts), probability)

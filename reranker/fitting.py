@@ -14,7 +14,7 @@ from reranker.models import Models, shipped_models
 from reranker.rankers.fusion.model import Fusion
 from reranker.rankers.fusion.training import MOST_QUERIES, fit_to_forum
 from reranker.rankers.labels import Labels
-from reranker.scoring import rank_and_classify
+from reranker.scoring import Scored, rank_and_classify
 
 FEWEST_LABELS = 30
 # How many of the newest unlinked questions set the thresholds. Half typed, each must be encoded.
@@ -44,18 +44,20 @@ def fit(labels: Labels, setting: Setting = Setting()) -> Models:  # noqa: B008
 def with_thresholds(labels: Labels, models: Models) -> Models:
     shipped = shipped_models(labels.forum)
     samples = {form: calibration_sample(labels, models, form) for form in FORMS}
-    return replace(
-        models,
-        quantiles={form: quantiles_of(samples[form], shipped.quantiles[form]) for form in FORMS},
-        samples={form: len(samples[form]) for form in FORMS},
-    )
+    quantiles, gate_quantiles = {}, {}
+    for form, sample in samples.items():
+        plausible = [float(each.plausibilities(each.hits).max()) for each in sample]
+        quantiles[form] = quantiles_of([s.probability for s in sample], shipped.quantiles[form])
+        gate_quantiles[form] = quantiles_of(plausible, shipped.gate_quantiles[form])
+    sizes = {form: len(sample) for form, sample in samples.items()}
+    return replace(models, quantiles=quantiles, gate_quantiles=gate_quantiles, samples=sizes)
 
 
-def calibration_sample(labels: Labels, models: Models, form: Form) -> list[float]:
-    """The probability of each unlinked question's likeliest hit, when it was asked.
+def calibration_sample(labels: Labels, models: Models, form: Form) -> list[Scored]:
+    """The newest unlinked questions, scored as when they were asked.
 
-    A pair that a moderator has since rejected keeps its own. It is a known false alarm, and without
-    those, each round of reviews would lower the threshold.
+    A pair that a moderator has since rejected keeps its probability. It is a known false alarm, and
+    without those, each round of reviews would lower the threshold.
     """
     oldest = set(islice(labels.times, _FEWEST_CANDIDATES))
     pools = [
@@ -66,7 +68,7 @@ def calibration_sample(labels: Labels, models: Models, form: Form) -> list[float
         if len(pool) >= _FEWEST_CANDIDATES and pool.query and pool.query.form == form
     ]
     with labels.forum.snapshot():
-        return [scored.probability for scored in rank_and_classify(pools, models.fusion, models)]
+        return rank_and_classify(pools, models.fusion, models)
 
 
 def labelled_hits(labels: Labels, fusion: Fusion, form: Form) -> LabelledHits:

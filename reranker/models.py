@@ -11,6 +11,7 @@ from indexer.retrievers.query import Form
 from indexer.storage.forum import Forum
 from reranker import duplicates
 from reranker.duplicates.classifier import Classifier
+from reranker.duplicates.gate import Gate
 from reranker.duplicates.thresholds import Setting
 from reranker.rankers.fusion.model import Fusion, prior
 
@@ -22,16 +23,19 @@ _AS_STORED = Setting()
 
 @dataclass(frozen=True)
 class Models:
-    """There is a classifier for whole questions and one for titles.
+    """There is a classifier and a gate for whole questions, and one of each for titles.
 
-    By form of query, `quantiles` are those of `thresholds.py`, and `samples` is how many of the
-    forum's questions they come from. `queries` counts the labelled ones that were learnt from, and
-    `calibrated` says that these were enough to adjust the classifiers. `setting` is the user's.
+    By form of query, `quantiles` and `gate_quantiles` are those of `thresholds.py`, and `samples`
+    is how many of the forum's questions they come from. `queries` counts the labelled ones that
+    were learnt from, and `calibrated` says that these were enough to adjust the classifiers.
+    `setting` is the user's.
     """
 
     fusion: Fusion
     classifiers: Mapping[Form, Classifier]
     quantiles: Mapping[Form, Sequence[float]]
+    gates: Mapping[Form, Gate]
+    gate_quantiles: Mapping[Form, Sequence[float]]
     samples: Mapping[Form, int] = field(default_factory=dict)
     queries: int = 0
     calibrated: bool = False
@@ -39,6 +43,9 @@ class Models:
 
     def classifier(self, form: Form) -> Classifier:
         return self.classifiers["whole" if form == "whole" else "title"]
+
+    def gate(self, form: Form) -> Gate:
+        return self.gates["whole" if form == "whole" else "title"]
 
     def threshold(self, form: Form, setting: Setting = _AS_STORED) -> float:
         return setting.or_else(self.setting).threshold(self.quantiles[form])
@@ -53,6 +60,7 @@ class Models:
         parts = {
             "fusion": Fusion(**stored["fusion"]),
             "classifiers": {f: Classifier(**each) for f, each in stored["classifiers"].items()},
+            "gates": {form: Gate(**each) for form, each in stored["gates"].items()},
             "setting": Setting(**stored.get("setting", {})),
         }
         return cls(**{**stored, **parts})

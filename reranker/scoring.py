@@ -84,6 +84,11 @@ class Scored:
         """That of the likeliest hit. The question is flagged if this passes the threshold."""
         return max((hit.probability or 0.0 for hit in self.hits[:TOP]), default=0.0)
 
+    def plausibilities(self, hits: Sequence[Hit]) -> Array:
+        """What the gate of `--confirm` makes of some of the hits. There must be at least one."""
+        features = np.array([hit.features for hit in hits])
+        return self.models.gate(self.query.form).plausibilities(features)
+
 
 def score(forum: Forum, queries: Sequence[Query], request: Request) -> list[Scored]:
     """Call it in a snapshot of the forum. There are at least `TOP` hits, if so many are found."""

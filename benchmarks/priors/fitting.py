@@ -10,9 +10,11 @@ from benchmarks.forums import SMALL
 from benchmarks.priors import generated, networks
 from indexer.retrievers.query import FORMS
 from reranker.duplicates.classifier import WEIGHED, Classifier, leads_of
+from reranker.duplicates.gate import Gate
 from reranker.duplicates.thresholds import quantiles_of
 from reranker.features import COLUMNS, NAMES, by_name, text_models, vector_of
 from reranker.features.text_models import MonotoneNetwork, TextModels
+from reranker.numerics import minimise, sigmoid
 from reranker.rankers.fusion import listwise
 from reranker.rankers.fusion.listwise import LabelledList
 from reranker.rankers.fusion.training import RANKED, time_scale
@@ -32,6 +34,10 @@ OF_THE_TEXTS = [
 ]
 OF_TEXT_MODELS, OF_THE_ENCODER = (np.char.startswith(NAMES, each) for each in ("text.", "encoder."))
 NEAR_COPY = np.array(NAMES) == "text.near_copy"
+OF_THE_PAST = ("tags.", "age.", "state.", "authors.", "links.", "position.")
+GATE_READS = np.array(
+    [not name.startswith((*OF_THE_PAST, "text.same", "text.near")) for name in NAMES]
+)
 CONTEXT = [name for name in NAMES if WEIGHED[COLUMNS[name]] and name not in OF_THE_TEXTS]
 # What a generated case counts for, by its kind, where a linked question counts 1.
 COUNTS = defaultdict(
@@ -45,6 +51,8 @@ MOST_FROM_ONE_FORUM = 400
 FOREIGN_SHOWN = {"whole": 0.04, "title": 0.03}
 # The fitted similarity is cautious at both ends, so its log-odds are stretched.
 STRETCH = 1.4
+# In the gate's fit, what these count for beside an unlinked question's hit.
+RETOLD_COUNT, LINKED_COUNT = 2, 0.1
 
 
 def fit_priors(periods, has_encoder):
@@ -63,12 +71,22 @@ def fit_priors(periods, has_encoder):
     text = {"same_problem": same, "similarity": similarity}
     periods = with_text_models(periods, text)
     fusion = fit_fusion(periods)
-    quantiles = {form: shipped_quantiles(periods, fusion, classifiers, form) for form in FORMS}
-    return {
-        "text": text,
-        "fusion": fusion,
-        "duplicates": {"classifiers": classifiers, "quantiles": quantiles},
+    gates = {form: fit_gate(periods, fusion, form) for form in FORMS[:2]}
+
+    def likeliest(period, pool, form):
+        leads = leads_of(scores_of(period, pool, fusion))
+        return sigmoid(Classifier(**classifiers[form]).log_odds(pool.features, leads))
+
+    def plausible(period, pool, form):
+        return Gate(**gates[form]).plausibilities(pool.features)
+
+    duplicates = {
+        "classifiers": classifiers,
+        "quantiles": {form: shipped_quantiles(periods, fusion, likeliest, form) for form in FORMS},
+        "gates": gates,
+        "gate_quantiles": {f: shipped_quantiles(periods, fusion, plausible, f) for f in FORMS},
     }
+    return {"text": text, "fusion": fusion, "duplicates": duplicates}
 
 
 def of_form(period, form):
@@ -222,17 +240,40 @@ def fit_similarity(periods, fusion, inputs, form):
     return stored | stretched | {"bias": round(bias + np.log(RELATED / (1 - RELATED)), 3)}
 
 
-def shipped_quantiles(periods, fusion, classifiers, form):
-    """For a forum too small to have its own: the median over the large forums."""
-    classifier = Classifier(**classifiers["whole" if form == "whole" else "title"])
+def fit_gate(periods, fusion, form):
+    """The originals of retold and linked questions, against the hits of unlinked ones."""
+    rows = []
+    for period in (of_form(each, form) for each in periods if each.name not in SMALL):
+        retold = [p for p in period.generated if p.case.kind in ("retold", "retold title")]
+        for pools, count in ((retold, RETOLD_COUNT), (period.linked, LINKED_COUNT)):
+            for pool in pools:
+                best = best_hits(period, pool, fusion, TOP)
+                rows += [(pool.features[at], 1, count) for at in best[pool.relevant[best]][:1]]
+        for pool in period.unlinked:
+            rows += [(pool.features[at], 0, 1) for at in best_hits(period, pool, fusion, TOP)]
+    features, labels, counts = map(np.array, zip(*rows, strict=True))
+    inputs = np.column_stack([features, np.ones(len(rows))])
 
-    def likeliest(period, pool):
-        log_odds = classifier.log_odds(pool.features, leads_of(scores_of(period, pool, fusion)))
-        return 1 / (1 + np.exp(-log_odds[best_hits(period, pool, fusion, TOP)].max()))
+    def loss(weights):
+        logits = inputs @ weights
+        value = counts @ (np.logaddexp(0, logits) - labels * logits)
+        return value, (counts * (sigmoid(logits) - labels)) @ inputs
+
+    l2 = np.append(np.where(GATE_READS, 1, np.inf), 0)
+    weights = minimise(loss, np.zeros(len(l2)), l2).round(3)
+    return {"weights": by_name(weights[:-1]), "bias": float(weights[-1])}
+
+
+def shipped_quantiles(periods, fusion, values_of, form):
+    """For a forum too small to have its own: the median over the large forums."""
+
+    def highest(period, pool):
+        values = values_of(period, pool, "whole" if form == "whole" else "title")
+        return values[best_hits(period, pool, fusion, TOP)].max()
 
     samples = [
-        [likeliest(period, pool) for pool in period.unlinked if pool.form == form]
+        [highest(period, pool) for pool in period.unlinked if pool.form == form]
         for period in periods
         if period.name not in SMALL
     ]
-    return np.median([quantiles_of(each) for each in samples if each], axis=0).round(4).tolist()
+    return np.median([quantiles_of(each) for each in samples if each], axis=0).round(5).tolist()

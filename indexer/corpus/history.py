@@ -34,13 +34,15 @@ class Links(NamedTuple):
 class Past:
     """All that was dated before `time`, apart from the links of the asker's own `row`.
 
-    A `corrected` past also lacks the links that moderators have rejected since.
+    A `corrected` past also lacks the links that moderators have rejected since. In an `ageless`
+    one, no question is older than another.
     """
 
     corpus: Corpus
     time: int = NEVER
     row: int | None = None
     corrected: bool = False
+    ageless: bool = False
 
     @cached_property
     def latest(self) -> int:
@@ -60,7 +62,7 @@ class Past:
 
     def ages(self, rows: Rows) -> Days:
         days: Days = np.abs(self.latest - self.corpus.metadata["time"][rows]) / DAY
-        return days
+        return np.zeros_like(days) if self.ageless else days
 
     def days_closed(self, rows: Rows) -> Days:
         """How long each question had been closed. Infinite for one that was open."""

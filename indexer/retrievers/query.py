@@ -72,7 +72,8 @@ class Query:
     `profile` and the `keywords` have them beside what was typed, which may be rare and right.
 
     It knows what the forum knew before `time`. `row` is set if it is a stored question. With
-    `hindsight`, it also trusts no link that a moderator has rejected since.
+    `hindsight`, it also trusts no link that a moderator has rejected since. An `ageless` one has no
+    place in the forum's order, so the hits' ages say nothing.
     """
 
     question: Question
@@ -84,9 +85,10 @@ class Query:
     time: int = NEVER
     row: int | None = None
     hindsight: bool = False
+    ageless: bool = False
 
     def past(self, corpus: Corpus) -> Past:
-        return Past(corpus, self.time, self.row, self.hindsight)
+        return Past(corpus, self.time, self.row, self.hindsight, self.ageless)
 
     def as_asked(self, time: int, row: int | None = None) -> Self:
         """As if asked at this time, so that it sees only older questions."""

@@ -14,7 +14,7 @@ from indexer.errors import AskalikeError
 
 DEFAULT_FALSE_ALARMS = 5.0
 # The false alarms in 100 for which a threshold is kept.
-RATES = (0, 0.25, 0.5, *range(1, 11), 12, 15, 20, 30, 50, 100)
+RATES = (0, 0.25, 0.5, *range(1, 11), 12, 15, 20, 30, 40, 50, 100)
 # A smaller sample is made up to this size from the shipped thresholds.
 FULL_SAMPLE = 200
 # With fewer, not even one question is expected to pass the default threshold.
@@ -50,7 +50,12 @@ class Setting:
         if self.precision is not None:
             return self.precision
         rate = DEFAULT_FALSE_ALARMS if self.false_alarms is None else self.false_alarms
-        return min(float(np.interp(rate, RATES, quantiles)), max(_NEAR_COPY, 1 - rate / 100))
+        return min(passed_by(rate, quantiles), max(_NEAR_COPY, 1 - rate / 100))
+
+
+def passed_by(rate: float, quantiles: Sequence[float]) -> float:
+    """The value that so many in 100 unlinked questions pass."""
+    return float(np.interp(rate, RATES, quantiles))
 
 
 def quantiles_of(sample: Sequence[float], shipped: Sequence[float] = ()) -> list[float]:

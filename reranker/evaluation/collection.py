@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from indexer.batches import batched
@@ -58,9 +59,11 @@ def run_collection(
     notes = stage_notes(retriever, depth)
     rankings: dict[str, list[Ranking]] = {name: [] for name in rankers}
     others = namesakes(forum, queries, gold)
+    # A collection with no dates draws its queries from anywhere in its order.
+    ageless = forum.store.metadata("clock") != "dates"
     for ids in batched(track(gold, "Asking", len(gold)), _BATCH):
         with forum.snapshot():
-            asked = list(_asked(forum, ids, queries, others))
+            asked = [replace(q, ageless=ageless) for q in _asked(forum, ids, queries, others)]
             for name, ranker in rankers.items():
                 answers = score(forum, asked, request_for(ranker, retriever, depth))
                 rankings[name] += map(ranking_of, answers)

@@ -74,7 +74,8 @@ def test_rejections_make_such_pairs_less_probable_and_still_count_as_false_alarm
     def sample():
         forum = forum_of(index)
         labels = Labels.of(forum, "duplicate")
-        return fitting.calibration_sample(labels, stored_models(forum), "whole")
+        sample = fitting.calibration_sample(labels, stored_models(forum), "whole")
+        return [scored.probability for scored in sample]
 
     before, pairs = sample(), index.queue()[:10]
     index.add([Review(pair.duplicate.id, pair.keep.id, False) for pair in pairs])
