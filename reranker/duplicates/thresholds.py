@@ -20,7 +20,7 @@ FULL_SAMPLE = 200
 # With fewer, not even one question is expected to pass the default threshold.
 _LEAST_SAMPLE = 20
 # A hit that is this probable is no false alarm, even on a forum that leaves its copies unlinked.
-_NEAR_COPY = 0.99
+_NEAR_COPY = 0.999
 
 
 @dataclass(frozen=True)

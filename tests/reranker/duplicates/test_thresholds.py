@@ -20,7 +20,7 @@ def test_the_threshold_holds_on_new_questions(rate):
 
 def test_a_forum_full_of_unlinked_copies_still_flags_a_copy():
     quantiles = quantiles_of([0.9999] * 300 + [0.01] * 700, SHIPPED)
-    assert [Setting(rate).threshold(quantiles) for rate in (0, 1, 5)] == [1, 0.99, 0.95]
+    assert [Setting(rate).threshold(quantiles) for rate in (0, 1, 5)] == [1, 0.999, 0.999]
 
 
 def test_the_shipped_thresholds_give_way_as_the_sample_grows():
