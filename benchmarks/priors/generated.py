@@ -49,6 +49,8 @@ SUBJECTS = (
 )
 # How alike two texts should be called.
 SAME, RETOLD, NEAR, APART, UNRELATED = 1.0, 0.85, 0.7, 0.08, 0.01
+# So far that no correction takes a copy below the highest threshold.
+COPY_MARGIN = 10
 
 
 @dataclass(frozen=True)
@@ -127,8 +129,8 @@ def new(title, body="", tags=()):
 
 def copies(texts, chance):
     whole, short, titled = texts.draw(0.5, 1), texts.draw(1.2, most=5), texts.draw(1.5)
-    yield Case("copy", new(whole.title, whole.body, whole.tags), whole, True, SAME, 5)
-    yield Case("copy", new(short.title, short.body), short, True, SAME, 4)
+    yield Case("copy", new(whole.title, whole.body, whole.tags), whole, True, SAME, COPY_MARGIN)
+    yield Case("copy", new(short.title, short.body), short, True, SAME, COPY_MARGIN)
     yield Case("title copy", new(titled.title), titled, True, SAME, 2)
     yield Case(
         "title copy, empty body", new(titled.title, chance.choice(EMPTY[2:])), titled, True, SAME, 2
@@ -142,9 +144,9 @@ def copies(texts, chance):
         2,
     )
     bare = new(texts.draw(1.2).title)
-    yield Case("copy", bare, bare, True, SAME, 4)
+    yield Case("copy", bare, bare, True, SAME, COPY_MARGIN)
     brief = new(texts.draw(1.2).title, chance.choice([texts.sentence(), chance.choice(EMPTY)]))
-    yield Case("copy", brief, brief, True, SAME, 4)
+    yield Case("copy", brief, brief, True, SAME, COPY_MARGIN)
 
 
 def retitled(texts, chance):
@@ -251,7 +253,7 @@ def changed_details(texts, chance):
         body = chance.choice(["", "", texts.echo(stored), *[f"{texts.echo(stored)} {{}}"] * 2])
         pair = [new(title.replace("{}", x), body.replace("{}", x)) for x in sorted(fillings)]
         yield Case("changed identifier", *pair, False, NEAR, 6)
-    yield Case("copy", pair[0], pair[0], True, SAME, 4)
+    yield Case("copy", pair[0], pair[0], True, SAME, COPY_MARGIN)
 
 
 def version_of(chance):
