@@ -19,7 +19,7 @@ RATES = (0, 0.25, 0.5, *range(1, 11), 12, 15, 20, 30, 40, 50, 100)
 FULL_SAMPLE = 200
 # With fewer, not even one question is expected to pass the default threshold.
 _LEAST_SAMPLE = 20
-# A hit that is this probable is no false alarm, even on a forum that leaves its copies unlinked.
+# A copy always passes this. It is no false alarm, even on a forum that leaves its copies unlinked.
 _NEAR_COPY = 0.999
 
 

@@ -9,6 +9,7 @@ import pytest
 from askalike import AskalikeError, ConfirmError, Index, Question
 from tests.askalike.forums import cli
 from tests.language_model import completion, error, reply, shown
+from tests.sample_forum import QUESTIONS
 
 TITLE = "Grey liquid on top of my sourdough starter"
 
@@ -42,11 +43,11 @@ def test_it_is_off_unless_asked_for_and_an_implausible_question_costs_nothing(
     assert (flagged(matches), matches.confirmation, language_model.requests) == ([], None, [])
 
 
-def test_the_model_may_choose_any_of_three_hits_which_then_comes_first(index, language_model):
+def test_the_model_may_choose_any_of_four_hits_which_then_comes_first(index, language_model):
     language_model.decide = lambda new, candidates: reply(3, 85, "Both are about hooch.")
     local, matches = index.related(TITLE), index.related(TITLE, confirm=True)
     [request] = language_model.requests
-    assert [c["title"] for c in shown(request.body)["candidates"]] == [m.title for m in local[:3]]
+    assert [c["title"] for c in shown(request.body)["candidates"]] == [m.title for m in local[:4]]
     assert flagged(matches) == [matches[0].id] == [local[2].id]
     assert (matches.verdict, matches[0].probability, len(matches)) == ("duplicate", 0.85, 10)
     assert flagged(index.related(TITLE, k=1, confirm=True)) == [local[2].id]
@@ -55,6 +56,16 @@ def test_the_model_may_choose_any_of_three_hits_which_then_comes_first(index, la
     assert f"chose {local[2].id} (85%): Both are about hooch." in cli(*command).output
     assert json.loads(cli(*command, "--json").output)["confirmation"]["choice"] == local[2].id
     assert len(language_model.requests) == 1
+
+
+def test_likely_questions_are_sent_and_some_that_only_read_like_one_retold(
+    sample, language_model, tmp_path
+):
+    ids = [question.id for question in QUESTIONS[60:]]
+    with Index.open(shutil.copytree(sample.path, tmp_path / "index")) as index:
+        likely, sent = index.replay(ids, false_alarms=28), index.replay(ids, confirm=True)
+    assert all(sent[id].confirmation for id in likely if flagged(likely[id]))
+    assert any(sent[id].confirmation for id in likely if not flagged(likely[id]))
 
 
 @pytest.mark.parametrize("answer", [reply(0, 95), reply(1, 40)], ids=["none", "unsure"])

@@ -95,3 +95,11 @@ def test_a_chain_of_overlapping_questions_does_not_become_one_group(tmp_path):
             assert keep in [hit.id for hit in hits if hit.duplicate]
     assert len(found) > 1
     assert found.keys().isdisjoint(set.union(*found.values()))
+
+
+def test_of_known_duplicates_the_most_alike_is_proposed(tmp_path):
+    """They share one probability, so the other would be shown as a duplicate for no reason."""
+    titles = ["Kettle lid rattles loudly", "Noisy top when boiling", "Kettle lid rattles"]
+    index = forum(tmp_path / "index", titles, [Link("n1", "n0")])
+    [pair] = index.queue(newest=1)
+    assert pair.keep.id == "n0"

@@ -30,6 +30,11 @@ def test_the_shipped_thresholds_give_way_as_the_sample_grows():
     assert first > second > third == 0.01
 
 
+def test_the_shipped_thresholds_never_lower_those_of_a_small_forum():
+    sample = np.linspace(0.91, 0.99, 60)
+    assert np.sum(sample > Setting().threshold(quantiles_of(sample.tolist(), SHIPPED))) == 3
+
+
 def test_a_small_forum_says_that_it_is_cautious(tmp_path, sample):
     index = Index.build(QUESTIONS[:30], tmp_path / "index", encoder=None)
     assert index.related(QUESTIONS[0].title).cautious

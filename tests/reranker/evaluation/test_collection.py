@@ -98,3 +98,15 @@ def test_a_baseline_that_no_index_holds_is_refused_with_the_cause(sample, tmp_pa
     (qrels := tmp_path / "qrels.txt").write_text("31 0 1 1\n")
     with pytest.raises(AskalikeError, match="random is not one"):
         sample.evaluate("random", qrels=qrels)
+
+
+def test_with_no_dates_a_hit_gains_nothing_from_its_place_in_the_order(tmp_path):
+    """Of two that are equally alike, a live query prefers the newer, and a tie the first."""
+    asked = "Kettle lid rattles when the water boils"
+    titles = ["Kettle lid rattles", *(q.title for q in STORED.values()), "Kettle lid rattles"]
+    (tmp_path / "qrels").write_text("q 0 0 1\n")
+    questions = [{"id": n, "title": title} for n, title in enumerate(titles)]
+    with Index.build(questions, tmp_path / "index", encoder=None) as index:
+        assert index.related(asked)[0].id != "0"
+        figures = index.evaluate(queries=[{"id": "q", "title": asked}], qrels=tmp_path / "qrels")
+    assert figures.to_dict()["systems"]["fusion"]["mrr"] == 1
