@@ -79,7 +79,8 @@ class MonotoneNetwork:
         x, sharp = features.astype(float), self.powers > 1
         np.power(np.maximum(x, 0), self.powers, out=x, where=sharp)
         gate = np.minimum(x[..., self.inputs.index(GATE), None] / ENOUGH, 1)
-        return np.multiply(x, gate, out=x, where=self.gated)
+        np.multiply(x, gate, out=x, where=self.gated)
+        return x
 
 
 class TextModels(NamedTuple):
