@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, lru_cache
 from importlib import resources
 from typing import Any, Self
@@ -13,7 +13,7 @@ from reranker import duplicates
 from reranker.duplicates.classifier import Classifier
 from reranker.duplicates.gate import Gate
 from reranker.duplicates.thresholds import Setting
-from reranker.rankers.fusion.model import Fusion, prior
+from reranker.rankers.fusion.model import Fusion, prior, prior_for
 
 PRIORS_FILE = "priors.json"
 # With fewer unlinked questions, the shipped thresholds count for more than the forum's own.
@@ -77,13 +77,13 @@ def store_models(forum: Forum, models: Models) -> None:
 
 
 def shipped_models(forum: Forum) -> Models:
-    return _shipped(bool(forum.profiler.encoder), forum.profiler.vocabulary.has_bodies)
+    return replace(_shipped(bool(forum.profiler.encoder)), fusion=prior_for(forum.profiler))
 
 
 @cache
-def _shipped(has_encoder: bool, has_bodies: bool) -> Models:
+def _shipped(has_encoder: bool) -> Models:
     stored = json.loads(resources.files(duplicates).joinpath(PRIORS_FILE).read_bytes())
-    fusion = asdict(prior(has_encoder, has_bodies))
+    fusion = asdict(prior(has_encoder))
     return Models.from_dict(stored["encoder" if has_encoder else "no_encoder"] | {"fusion": fusion})
 
 

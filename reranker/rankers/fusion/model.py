@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from indexer.retrievers.query import Form
+from indexer.vectors.profile import Profiler
 from reranker.candidates import Candidates
 from reranker.features import Features, by_name, vector_of
 from reranker.numerics import Array
@@ -54,6 +55,19 @@ class Fusion(Ranker):
     @cached_property
     def _vectors(self) -> tuple[Array, Array]:
         return vector_of(self.weights), vector_of(self.title_weights)
+
+
+def prior_for(profiler: Profiler) -> Fusion:
+    """The shipped model that suits a forum.
+
+    With no bodies it leans on the default encoder. Another may be worse than the words, so it gets
+    the mean of that model and the one for no encoder.
+    """
+    encoder, has_bodies = profiler.encoder, profiler.vocabulary.has_bodies
+    if has_bodies or not encoder or encoder.is_default:
+        return prior(bool(encoder), has_bodies)
+    weights = by_name((prior(True, False).vector() + prior(False, False).vector()) / 2)
+    return Fusion(weights, weights)
 
 
 @cache

@@ -23,7 +23,7 @@ from reranker.features.comparison import Comparison
 from reranker.numerics import Array, logistic_fit, sigmoid
 from reranker.rankers.fusion import listwise
 from reranker.rankers.fusion.listwise import LabelledList
-from reranker.rankers.fusion.model import prior
+from reranker.rankers.fusion.model import prior_for
 from reranker.rankers.interface import Ranker, Scores, Training
 
 _FILE = "fusion.json"
@@ -74,7 +74,7 @@ def train(training: Training) -> PairFusion:
         LabelledList(features, np.array(example.relevant))
         for features, example in zip(pair_features(profiler, batch), examples, strict=True)
     ]
-    start = prior(bool(profiler.encoder), profiler.vocabulary.has_bodies).vector()
+    start = prior_for(profiler).vector()
     weights = listwise.fit(list(_one_by_one(lists)), start, _RANKING_L2)
     ranker = PairFusion(profiler, by_name(weights), _calibration(lists, weights))
     return replace(ranker, threshold=_threshold_for_f1(ranker, lists))

@@ -11,7 +11,7 @@ from reranker.features import COLUMNS, NAMES, by_name
 from reranker.numerics import Array
 from reranker.rankers.fusion import listwise, pair_model
 from reranker.rankers.fusion.listwise import LabelledList
-from reranker.rankers.fusion.model import Fusion, prior
+from reranker.rankers.fusion.model import Fusion, prior_for
 from reranker.rankers.interface import Ranker, Training
 from reranker.rankers.labels import Labels
 
@@ -41,7 +41,7 @@ def load(name: str, folder: Path, device: str) -> Ranker:
 
 def fit_to_forum(labels: Labels) -> Fusion:
     profiler = labels.forum.profiler
-    shipped = prior(bool(profiler.encoder), profiler.vocabulary.has_bodies)
+    shipped = prior_for(profiler)
     matters = time_matters(labels.pools(labels.unlinked(_NEWEST), "whole"))
     titles = labelled(labels, "title") + labelled(labels, "half typed")
 

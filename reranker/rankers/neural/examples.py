@@ -16,7 +16,7 @@ from indexer.vectors.profile import Profiler, counts_of
 from reranker.candidates import Candidates
 from reranker.features import NAMES, Features
 from reranker.numerics import Array
-from reranker.rankers.fusion.model import Fusion, prior
+from reranker.rankers.fusion.model import Fusion, prior_for
 from reranker.rankers.fusion.pair_model import pair_features
 from reranker.rankers.fusion.training import time_matters, time_scale
 from reranker.rankers.interface import Training, candidates_of, questions_of
@@ -115,7 +115,7 @@ def _profiler(texts: Sequence[Question], training: Training) -> Profiler:
 
 
 def _shipped(profiler: Profiler) -> Fusion:
-    return prior(bool(profiler.encoder), profiler.vocabulary.has_bodies)
+    return prior_for(profiler)
 
 
 def _soft_labels(features: Features, weights: Array) -> Array:

@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from indexer.retrievers.query import FORMS
 from reranker.features import COLUMNS, NAMES
 from reranker.rankers.fusion import listwise
 from reranker.rankers.fusion.listwise import LabelledList
-from reranker.rankers.fusion.model import Fusion, prior
+from reranker.rankers.fusion.model import Fusion, prior, prior_for
 
 COSINE, AGE = COLUMNS["words.cosine"], COLUMNS["age.log"]
 TRUTH = np.zeros(len(NAMES))
@@ -69,3 +70,12 @@ def test_a_forum_with_no_bodies_leans_less_on_its_untuned_word_vectors():
         return total["vectors"] / total["encoder"]
 
     assert share(prior(True, has_bodies=False).weights) < share(prior(True).weights) / 2
+
+
+def test_with_no_bodies_another_encoder_counts_half_as_much_as_the_default():
+    def weights(is_default):
+        encoder = SimpleNamespace(is_default=is_default)
+        forum = SimpleNamespace(encoder=encoder, vocabulary=SimpleNamespace(has_bodies=False))
+        return prior_for(forum).weights
+
+    assert weights(False)["encoder.cosine"] == pytest.approx(weights(True)["encoder.cosine"] / 2)
