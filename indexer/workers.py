@@ -41,16 +41,25 @@ def cores() -> int:
 
 
 def on_every_core(work: Callable[[B], R], jobs: Sequence[B]) -> list[R]:
-    """The results, in order, of work that needs no GIL. The jobs are dealt out in turn."""
-    # Once the main thread has ended, executors take no more work.
-    count = max(1, min(cores(), len(jobs))) if threading.main_thread().is_alive() else 1
+    """The results, in order, of work that needs no GIL. This thread does its part."""
+    results: dict[int, R] = {}
+    waiting, others = iter(range(len(jobs))), []
 
-    def share(first: int) -> list[R]:
-        return list(map(work, jobs[first::count]))
+    def take_turns() -> None:
+        try:
+            for at in waiting:
+                results[at] = work(jobs[at])
+        finally:
+            deque(waiting, maxlen=0)  # After an error, the other threads stop too.
 
-    others = _threads(os.getpid()).map(share, range(1, count))
-    shares = [share(0), *others]
-    return [shares[at % count][at // count] for at in range(len(jobs))]
+    with suppress(RuntimeError):  # Once the main thread has ended, executors take no more work.
+        for _ in range(min(cores(), len(jobs)) - 1):
+            others.append(_threads(os.getpid()).submit(take_turns))
+    take_turns()
+    for other in others:
+        if not other.cancel():
+            other.result()
+    return [results[at] for at in range(len(jobs))]
 
 
 @cache

@@ -112,3 +112,16 @@ def test_a_script_with_no_main_guard_runs_once_and_its_workers_die_with_it(tmp_p
         worker = psutil.Process(int(parent.stdout.readline()))
         parent.kill()
     wait_until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_threads_give_their_results_in_order_and_stop_at_an_error():
+    assert on_cores(2, on_every_core, str, range(50)) == list(map(str, range(50)))
+    done = []
+
+    def fail_first(job):
+        time.sleep(0.01)
+        done.append(1 / job)
+
+    with pytest.raises(ZeroDivisionError):
+        on_cores(2, on_every_core, fail_first, range(500))
+    assert len(done) < 250
