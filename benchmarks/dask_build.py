@@ -77,7 +77,9 @@ def build(forum, folder, count):
 def main(forum="hadoop"):
     folder = WORK / f"{forum}-dask.index"
     shutil.rmtree(folder, ignore_errors=True)
-    with Index.open(index_path(forum)) as local:
+    # Afresh, since a cached index may be of other code. It lends its encoder vectors.
+    source, links = files_of(forum)
+    with Index.build(source, index_path(forum), links=links) as local:
         count = local.info()["questions"]
         workers, driver, fixed = build(forum, folder, count)
         ids = list(open_forum(forum).store.times())[-QUERIES:]

@@ -25,6 +25,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except AskalikeError as error:
             raise click.ClickException(printable(str(error))) from error
+        except Exception as error:
+            # Ctrl-C while a compiled library loads comes out as that library's ImportError.
+            if isinstance(error.__cause__, KeyboardInterrupt):
+                raise click.Abort from error
+            raise
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         name, command, rest = super().resolve_command(ctx, args)

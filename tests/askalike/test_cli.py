@@ -150,3 +150,12 @@ def test_a_bad_command_names_its_cause(sample, tmp_path, monkeypatch, arguments,
     result = cli(*(sample.path if word == "INDEX" else word for word in arguments.split()))
     assert result.exit_code != 0
     assert cause in result.stderr
+
+
+def test_ctrl_c_while_a_library_loads_gives_no_traceback(monkeypatch, tmp_path):
+    def interrupted(*arguments, **options):
+        raise ImportError("initialization failed") from KeyboardInterrupt()
+
+    monkeypatch.setattr(Index, "build", interrupted)
+    result = cli("index", QUESTIONS_FILE, "--index", tmp_path / "index")
+    assert (result.exit_code, result.output.strip()) == (1, "Aborted!")

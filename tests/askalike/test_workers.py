@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -12,7 +13,7 @@ from distributed import Client, LocalCluster
 from askalike import AskalikeError, Index
 from indexer import build, workers
 from indexer.storage.store import Store
-from indexer.workers import Workers
+from indexer.workers import Workers, on_cores, on_every_core
 from reranker.rankers import pools
 from tests.askalike import forums
 from tests.askalike.server.serving import ROOT, wait_until

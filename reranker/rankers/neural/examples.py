@@ -16,7 +16,7 @@ from indexer.vectors.profile import Profiler, counts_of
 from reranker.candidates import Candidates
 from reranker.features import NAMES, Features
 from reranker.numerics import Array
-from reranker.rankers.fusion.model import Fusion, prior_for
+from reranker.rankers.fusion.model import prior_for
 from reranker.rankers.fusion.pair_model import pair_features
 from reranker.rankers.fusion.training import time_matters, time_scale
 from reranker.rankers.interface import Training, candidates_of, questions_of
@@ -58,7 +58,7 @@ def of_forum(labels: Labels, training: Training) -> Examples:
     if training.vectors:
         texts = list(labels.hidden(newest[-_MOST_TEXTS:]).values())
     table = WordTable.of(_profiler(texts, training) if training.vectors else profiler)
-    fusion, stored = _shipped(profiler), dict[str, Words]()
+    fusion, stored = prior_for(profiler), dict[str, Words]()
 
     def found(ids: Sequence[str], form: Form) -> Iterator[tuple[Candidates, list[Words]]]:
         for hits in labels.retrieved(ids, form, "engine", labels.depth):
@@ -89,7 +89,7 @@ def of_pairs(training: Training) -> Examples:
     hide = cache(LeakFilter().hide)
     texts = map(hide, chain(questions_of(given), islice(training.texts(), _MOST_TEXTS)))
     profiler = _profiler(list({(q.title, q.body): q for q in texts}.values()), training)
-    table, shipped = WordTable.of(profiler), _shipped(profiler).vector()
+    table, shipped = WordTable.of(profiler), prior_for(profiler).vector()
     words = cache(table.words)
     labelled = [
         Example(
@@ -112,10 +112,6 @@ def of_pairs(training: Training) -> Examples:
 def _profiler(texts: Sequence[Question], training: Training) -> Profiler:
     counts = counts_of(texts, language := Language(training.language))
     return Profiler.learn(counts, language, LeakFilter(), None, training.vectors, training.seed)
-
-
-def _shipped(profiler: Profiler) -> Fusion:
-    return prior_for(profiler)
 
 
 def _soft_labels(features: Features, weights: Array) -> Array:
