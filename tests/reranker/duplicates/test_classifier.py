@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from reranker.duplicates.classifier import REACH, Classifier, LabelledHits
 from reranker.features import COLUMNS, NAMES, SIGNS, text_models, vector_of
 from reranker.models import _shipped
+from reranker.rankers.fusion.model import prior
 
 TEXTS, AGE = COLUMNS["text.same_problem"], COLUMNS["age.log"]
 ROWS = st.lists(st.floats(0, 1.5), min_size=len(NAMES), max_size=len(NAMES)).map(np.array)
@@ -29,8 +30,8 @@ def test_a_network_s_contributions_sum_to_its_output(row, has_body):
 @pytest.mark.parametrize("has_encoder", [True, False])
 @pytest.mark.parametrize("has_bodies", [True, False])
 def test_every_shipped_weight_has_its_feature_s_sign(has_encoder, has_bodies):
-    models = _shipped(has_encoder, has_bodies)
-    weights = [models.fusion.weights, models.fusion.title_weights]
+    models, fusion = _shipped(has_encoder), prior(has_encoder, has_bodies)
+    weights = [fusion.weights, fusion.title_weights]
     for each in [*weights, *(classifier.weights for classifier in models.classifiers.values())]:
         assert set(each) <= set(NAMES) and (vector_of(each) * SIGNS >= 0).all()
         assert each["age.log"] < 0
