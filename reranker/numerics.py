@@ -33,11 +33,19 @@ def minimise(loss: Loss, prior: Array, l2: float | Array, signs: Array | None = 
     return weights
 
 
-def logistic_fit(rows: Array, labels: NDArray[np.bool_], prior: Array, l2: float | Array) -> Array:
+def logistic_fit(
+    rows: Array,
+    labels: NDArray[np.bool_],
+    prior: Array,
+    l2: float | Array,
+    counts: float | Array = 1.0,
+) -> Array:
+    """`counts` is what each row counts for."""
+
     def loss(weights: Array) -> tuple[float, Array]:
         logits = rows @ weights
-        value = (np.logaddexp(0, logits) - labels * logits).sum()
-        return float(value), (sigmoid(logits) - labels) @ rows
+        value = (counts * (np.logaddexp(0, logits) - labels * logits)).sum()
+        return float(value), (counts * (sigmoid(logits) - labels)) @ rows
 
     return minimise(loss, prior, l2)
 

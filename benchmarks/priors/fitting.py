@@ -14,7 +14,7 @@ from reranker.duplicates.gate import Gate
 from reranker.duplicates.thresholds import quantiles_of
 from reranker.features import COLUMNS, NAMES, by_name, text_models, vector_of
 from reranker.features.text_models import MonotoneNetwork, TextModels
-from reranker.numerics import minimise, sigmoid
+from reranker.numerics import logistic_fit, sigmoid
 from reranker.rankers.fusion import listwise
 from reranker.rankers.fusion.listwise import LabelledList
 from reranker.rankers.fusion.training import RANKED, time_scale
@@ -253,14 +253,8 @@ def fit_gate(periods, fusion, form):
             rows += [(pool.features[at], 0, 1) for at in best_hits(period, pool, fusion, TOP)]
     features, labels, counts = map(np.array, zip(*rows, strict=True))
     inputs = np.column_stack([features, np.ones(len(rows))])
-
-    def loss(weights):
-        logits = inputs @ weights
-        value = counts @ (np.logaddexp(0, logits) - labels * logits)
-        return value, (counts * (sigmoid(logits) - labels)) @ inputs
-
     l2 = np.append(np.where(GATE_READS, 1, np.inf), 0)
-    weights = minimise(loss, np.zeros(len(l2)), l2).round(3)
+    weights = logistic_fit(inputs, labels, np.zeros(len(l2)), l2, counts).round(3)
     return {"weights": by_name(weights[:-1]), "bias": float(weights[-1])}
 
 

@@ -6,6 +6,7 @@ This looks for much the same meaning in few shared words, at any age.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from reranker.features import Features, vector_of
 from reranker.numerics import Array, sigmoid
@@ -19,4 +20,8 @@ class Gate:
     bias: float
 
     def plausibilities(self, features: Features) -> Array:
-        return sigmoid(features @ vector_of(self.weights) + self.bias)
+        return sigmoid(features @ self._vector + self.bias)
+
+    @cached_property
+    def _vector(self) -> Array:
+        return vector_of(self.weights)

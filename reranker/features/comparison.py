@@ -67,7 +67,7 @@ class Comparison:
 
     def totals(self, owners: Places, values: NDArray[Any]) -> Values:
         """The sum of each candidate's values."""
-        return np.bincount(owners, values, len(self.candidates.bag)).astype(float, copy=False)
+        return np.bincount(owners, values, len(self)).astype(float, copy=False)
 
     @cached_property
     def embeddings(self) -> Vectors:
